@@ -1,0 +1,1 @@
+"""Granair: ventilation advice for grain depots."""

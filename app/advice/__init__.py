@@ -1,0 +1,1 @@
+"""Demand, mode rules, guards, alerts and the fan plan, as pure functions."""

@@ -1,0 +1,1 @@
+"""The REST API: reads stored results and never waits for a network."""

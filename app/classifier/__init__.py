@@ -1,0 +1,1 @@
+"""The ResNet-attention mode classifier and its training."""

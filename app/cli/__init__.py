@@ -1,0 +1,1 @@
+"""The `granair` command: parse, call one use case, present."""

@@ -1,0 +1,1 @@
+"""The TCN-Mamba forecaster, its training and its evaluation."""

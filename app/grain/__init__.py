@@ -1,0 +1,1 @@
+"""Readings, quality control, blocks and psychrometrics, on NumPy alone."""

@@ -1,0 +1,43 @@
+"""Between UTC and depot time. Arrays hold naive datetime64[s]; single moments are aware datetimes."""
+
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+import numpy as np
+
+from app.grain.arrays import Times
+
+
+def to_datetime64(moment: datetime) -> np.datetime64:
+    return np.datetime64(moment.astimezone(UTC).replace(tzinfo=None), "s")
+
+
+def to_datetime(time_utc: np.datetime64) -> datetime:
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=int(time_utc.astype("datetime64[s]").astype(np.int64)))
+
+
+def end_of_day(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(day, time(23, 59, 59), zone).astimezone(UTC)
+
+
+def to_local(times_utc: Times, zone: tzinfo) -> Times:
+    return times_utc + _offsets(times_utc, lambda moment: moment.replace(tzinfo=UTC).astimezone(zone))
+
+
+def to_utc(times_local: Times, zone: tzinfo) -> Times:
+    """The hour that daylight saving repeats is read as its first pass."""
+    return times_local - _offsets(times_local, lambda moment: moment.replace(tzinfo=zone))
+
+
+def _offsets(times: Times, place: Callable[[datetime], datetime]) -> np.typing.NDArray[np.timedelta64]:
+    """Asks the zone twice a day, and for each time only on a day when the clocks change."""
+
+    def ask(moments: Times) -> np.typing.NDArray[np.timedelta64]:
+        return np.array([place(moment).utcoffset() for moment in moments.astype("datetime64[s]").tolist()], "m8[s]")
+
+    days, day_of = np.unique(times.astype("datetime64[D]"), return_inverse=True)
+    at_start = ask(days)
+    offsets = at_start[day_of]
+    changing = (at_start != ask(days + np.timedelta64(86_399, "s")))[day_of]
+    offsets[changing] = ask(times[changing])
+    return offsets

@@ -1,0 +1,19 @@
+"""A forecast of a pile's thermal field, as forecasters give it and advice takes it."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from app.grain.arrays import Floats
+
+HORIZON_DAYS = 30
+
+
+@dataclass(frozen=True)
+class FieldForecast:
+    """What happens if nobody acts. Index 0 is lead 1, the day after the origin."""
+
+    origin: date
+    sensors_c: Floats  # (lead, row, column, layer)
+    states: Floats  # (lead, block_x, block_y, block_z, variable)
+    mean_low_c: Floats  # (lead, block_x, block_y, block_z): the 90 % band of the block mean
+    mean_high_c: Floats

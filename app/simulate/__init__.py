@@ -1,0 +1,1 @@
+"""Warehouse physics and weather."""

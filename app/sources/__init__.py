@@ -1,0 +1,1 @@
+"""Databases, files and records turned into scans."""

@@ -1,0 +1,1 @@
+"""Granair's own tables and queries."""
