@@ -1,0 +1,39 @@
+"""Puts the routes together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from app.api.problems import MEDIA_TYPE, Problem, answer_error
+from app.errors import GranairError
+from app.service.depot import Depot
+
+ROUTERS = []
+
+
+def create_app(depot: Depot) -> FastAPI:
+    problems = {
+        "description": "An RFC 9457 problem document",
+        "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
+    }
+    app = FastAPI(
+        title="Granair",
+        version=version("granair"),
+        openapi_url=None,
+        responses={"default": problems},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.depot = depot
+    for kind in (GranairError, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, answer_error)
+    for router in ROUTERS:
+        app.include_router(router, prefix="/api/v1")
+
+    @app.get("/healthz", tags=["service"])
+    async def healthz() -> dict[str, str]:
+        """Answers while the process lives, and needs no key."""
+        return {"status": "ok"}
+
+    return app

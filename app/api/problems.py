@@ -1,0 +1,46 @@
+"""Errors as RFC 9457 problem documents."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from app import errors
+
+STATUS_OF_ERROR = {
+    errors.TooLargeError: 413,
+    errors.InputError: 422,
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.TooFewReadingsError: 409,
+}
+MEDIA_TYPE = "application/problem+json"
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail.encode(errors="replace").decode())
+    return JSONResponse(body.model_dump(), status, headers, MEDIA_TYPE)
+
+
+def answer_error(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, error.detail, error.headers)
+    if isinstance(error, RequestValidationError):
+        return problem(422, errors.explain_invalid(error.errors()))
+    if isinstance(error, errors.UnavailableError):  # its message names hosts and files, and may precede the key check
+        return problem(503, "The store does not answer; try again shortly", {"Retry-After": "10"})
+    for kind, status in STATUS_OF_ERROR.items():
+        if isinstance(error, kind):
+            return problem(status, str(error))
+    return problem(500, "An unexpected failure; the service's log has the cause")

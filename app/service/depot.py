@@ -1,0 +1,45 @@
+"""What every use case works on: the settings and the store."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from app.errors import InputError
+from app.grain.clock import end_of_day
+from app.service.settings import Settings, load_settings
+from app.store.database import Store
+from app.store.warehouses import input_revision, warehouse_ids
+
+
+@dataclass(frozen=True)
+class Depot:
+    settings: Settings
+    store: Store
+
+    @classmethod
+    def open(cls, settings: Settings | None = None) -> Self:
+        settings = settings or load_settings()
+        return cls(settings, Store(settings.store_url))
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.settings.zone
+
+    def warehouses(self, only: str | None = None) -> list[str]:
+        """All of them, or the one named if it exists."""
+        with self.store.read() as connection:
+            if only is None:
+                return warehouse_ids(connection)
+            input_revision(connection, only)
+            return [only]
+
+    def parse_time(self, text: str, *, date_as_end: bool = False) -> datetime:
+        """ISO 8601, in depot time unless it has an offset."""
+        try:
+            moment = datetime.fromisoformat(text)
+            if date_as_end and len(text) <= len("2025-05-01"):
+                return end_of_day(date.fromisoformat(text), self.zone)
+            return moment.replace(tzinfo=moment.tzinfo or self.zone).astimezone(UTC)
+        except (ValueError, OverflowError):
+            raise InputError(f"{text!r} is no time: write 2025-05-01 or '2025-05-01 14:00'") from None

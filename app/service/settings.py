@@ -1,0 +1,66 @@
+"""Settings, from granair.toml in the working folder and GRANAIR_* variables, which win."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from app.errors import InputError, explain_invalid
+
+SETTINGS_FILE = Path("granair.toml")
+PREFIX = "GRANAIR_"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_nested_delimiter="__", extra="forbid")
+
+    data_dir: Path = Field(Path("granair-data"), description="Holds the SQLite store, trained models and caches")
+    database_url: SecretStr | None = Field(None, description="Moves the store: mysql://USER:PASSWORD@HOST/DATABASE")
+    zone: ZoneInfo = Field(ZoneInfo("Asia/Shanghai"), description="The depot's time zone")
+    subtropical: bool = Field(False, description="Use the subtropical limits of the ventilation rules")
+    device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the networks run")
+    host: str = Field("127.0.0.1", description="The address that `granair serve` listens on")
+    port: int = Field(8000, ge=1, le=65535, description="Its port")
+    pull_interval_s: int = Field(300, ge=1, le=86400, description="How often the sources are read")
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    @property
+    def store_url(self) -> str:
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return f"sqlite:///{self.data_dir.resolve() / 'granair.db'}"
+
+
+def load_settings() -> Settings:
+    for name in os.environ:
+        key = name.upper().removeprefix(PREFIX).split("__")[0].lower()
+        if name.upper().startswith(PREFIX) and key not in Settings.model_fields:
+            raise InputError(f"the variable {name} is no setting of Granair")
+    try:
+        stated = tomllib.loads(SETTINGS_FILE.read_text("utf-8-sig")) if SETTINGS_FILE.exists() else {}
+    except UnicodeDecodeError:
+        raise InputError(f"{SETTINGS_FILE} is not UTF-8; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{SETTINGS_FILE}: {error}") from None
+    if hidden := [key for key in stated if key.startswith("_")]:  # pydantic-settings would take these as its options
+        raise InputError(f"{SETTINGS_FILE}: {hidden[0]}: unknown key")
+    try:
+        return Settings(**stated)
+    except ValidationError as error:
+        raise InputError(f"{SETTINGS_FILE} or {PREFIX}* variables: {explain_invalid(error.errors())}") from None
+    except SettingsError as error:
+        raise InputError(f"{PREFIX}* variables: {error}") from None

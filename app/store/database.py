@@ -1,0 +1,128 @@
+"""Opening the store, its transactions and its locks."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+
+from app.errors import ConflictError, InputError, UnavailableError
+
+BUSY_TIMEOUT_S = 60
+MIGRATION_WAIT_S = 600
+
+
+class Store:
+    """SQLite or MySQL, migrated to this release when opened."""
+
+    def __init__(self, url: str) -> None:
+        self.engine = _create_engine(url)
+        self._migrate()
+
+    def __str__(self) -> str:
+        return self.engine.url.render_as_string(hide_password=True)
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """One consistent snapshot."""
+        with self._explained(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """All or nothing. Compute before entering: on SQLite other writers wait meanwhile."""
+        with self.read() as connection:
+            if self.engine.name == "mysql":  # after waiting for a row lock, see what its holder wrote
+                connection.execution_options(isolation_level="READ COMMITTED")
+            with connection.execution_options(writing=True).begin():
+                yield connection
+
+    @contextmanager
+    def lock(self, name: str, wait_s: int = 0) -> Iterator[Callable[[], bool]]:
+        """Held by one process a store, and freed when that dies. Yields a test of whether it is still held."""
+        taken = ConflictError(f"another Granair process holds the {name} lock of {self}")
+        if self.engine.name == "sqlite":
+            try:
+                held = FileLock(f"{self.engine.url.database}.{name}.lock").acquire(timeout=wait_s)
+            except Timeout:
+                raise taken from None
+            with held:
+                yield lambda: True
+            return
+        label = hashlib.sha256(f"granair {self.engine.url.database} {name}".encode()).hexdigest()
+        with self.read() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            if not any(
+                connection.scalar(sa.select(sa.func.get_lock(label, min(wait_s, 1)))) for _ in range(wait_s + 1)
+            ):
+                raise taken
+            try:
+                yield lambda: bool(connection.scalar(sa.select(sa.func.is_used_lock(label) == sa.func.connection_id())))
+            finally:
+                connection.invalidate()  # closing the session frees the lock, whatever state it is in
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sa.exc.IntegrityError, sa.exc.ProgrammingError, sa.exc.DataError):
+            raise
+        except sa.exc.DBAPIError as error:
+            raise UnavailableError(f"the store {self} cannot be used: {error.orig}") from error
+
+    def _migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+        from alembic.migration import MigrationContext
+        from alembic.script import ScriptDirectory
+
+        config = Config()
+        config.set_main_option("script_location", str(files("app.migrations")).replace("%", "%%"))
+        known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
+        with self.read() as connection:
+            current = MigrationContext.configure(connection).get_current_revision()
+        if current == known[0]:
+            return
+        if current and current not in known:
+            raise InputError(f"the store {self} was written by a newer Granair (format {current}); upgrade Granair")
+        with self.lock("migration", MIGRATION_WAIT_S), self.write() as connection:
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+
+def _create_engine(text: str) -> sa.Engine:
+    expected = "database_url must be sqlite:///FILE or mysql://USER:PASSWORD@HOST:PORT/DATABASE"
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        raise InputError(expected) from None
+    if url.get_backend_name() not in ("sqlite", "mysql") or not url.database or url.database == ":memory:":
+        raise InputError(expected)
+    create = partial(
+        sa.create_engine, json_serializer=partial(json.dumps, allow_nan=False), hide_parameters=True, max_overflow=-1
+    )
+    if url.get_backend_name() == "mysql":
+        timeouts = {"connect_timeout": 5, "read_timeout": BUSY_TIMEOUT_S, "write_timeout": BUSY_TIMEOUT_S}
+        return create(url.set(drivername="mysql+pymysql"), pool_pre_ping=True, connect_args=timeouts)
+    Path(url.database).parent.mkdir(parents=True, exist_ok=True)
+    engine = create(url, connect_args={"timeout": BUSY_TIMEOUT_S, "isolation_level": None})
+
+    @sa.event.listens_for(engine, "connect")
+    def set_up(connection: Any, _: object) -> None:
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        # A deferred transaction that later writes fails at once if another wrote meanwhile, instead of waiting.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN")
+
+    return engine

@@ -1,0 +1,80 @@
+"""Moisture samples, fan runs, fumigation and handling. A correction is a new row; the old one is only withdrawn."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from app.advice.facts import LogEntry, MoistureSample
+from app.errors import ConflictError, NotFoundError
+from app.store.tables import log_entries
+from app.store.warehouses import input_revision, mark_changed
+
+
+class LogRecord(BaseModel):
+    id: int
+    entry: LogEntry
+    recorded_by: str
+    recorded_at: datetime
+    corrects_id: int | None = Field(description="The record that this one replaces")
+    withdrawn_by: str | None
+    withdrawn_at: datetime | None
+
+
+def start_of(entry: LogEntry) -> datetime:
+    return entry.time if isinstance(entry, MoistureSample) else entry.start
+
+
+def load_log(
+    connection: sa.Connection, warehouse_id: str, until: datetime | None = None, *, withdrawn: bool = False
+) -> list[LogRecord]:
+    """Oldest first."""
+    query = log_entries.select().filter_by(warehouse_id=warehouse_id).order_by("start", "id")
+    if until:
+        query = query.where(log_entries.c.start <= until)
+    if not withdrawn:
+        query = query.filter_by(withdrawn_at=None)
+    return [LogRecord.model_validate(dict(row)) for row in connection.execute(query).mappings()]
+
+
+def load_record(connection: sa.Connection, warehouse_id: str, record_id: int) -> LogRecord:
+    row = connection.execute(log_entries.select().filter_by(warehouse_id=warehouse_id, id=record_id)).mappings().first()
+    if row is None:
+        raise NotFoundError(f"warehouse {warehouse_id!r} has no log record {record_id}")
+    return LogRecord.model_validate(dict(row))
+
+
+def add_entry(
+    connection: sa.Connection,
+    warehouse_id: str,
+    entry: LogEntry,
+    author: str,
+    *,
+    corrects_id: int | None = None,
+    source_key: str | None = None,
+) -> LogRecord:
+    input_revision(connection, warehouse_id, lock=True)
+    if corrects_id is not None:
+        withdraw(connection, warehouse_id, corrects_id, author)
+    insert = log_entries.insert().values(
+        warehouse_id=warehouse_id,
+        start=start_of(entry),
+        entry=entry.model_dump(mode="json"),
+        recorded_by=author,
+        recorded_at=datetime.now(UTC),
+        corrects_id=corrects_id,
+        source_key=source_key,
+    )
+    record_id = connection.execute(insert).lastrowid
+    mark_changed(connection, warehouse_id)
+    return load_record(connection, warehouse_id, record_id)
+
+
+def withdraw(connection: sa.Connection, warehouse_id: str, record_id: int, author: str) -> LogRecord:
+    input_revision(connection, warehouse_id, lock=True)
+    if earlier := load_record(connection, warehouse_id, record_id).withdrawn_by:
+        raise ConflictError(f"log record {record_id} was already corrected or withdrawn by {earlier}")
+    update = log_entries.update().filter_by(id=record_id)
+    connection.execute(update.values(withdrawn_by=author, withdrawn_at=datetime.now(UTC)))
+    mark_changed(connection, warehouse_id)
+    return load_record(connection, warehouse_id, record_id)

@@ -1,0 +1,70 @@
+"""Which warehouses there are, and the facts that keepers gave about them."""
+
+import unicodedata
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from app.advice.facts import WarehouseFacts
+from app.errors import InputError, NotFoundError
+from app.store import tables
+
+
+class RecordedFacts(BaseModel):
+    facts: WarehouseFacts = WarehouseFacts()
+    recorded_by: str | None = None
+    recorded_at: datetime | None = None
+
+
+def check_name(name: str, what: str = "warehouse name") -> str:
+    """A name must fit the store and be usable as one step of a URL path."""
+    control = any(unicodedata.category(character) in ("Cc", "Cs") for character in name)
+    if control or name != name.strip() or name in ("", ".", "..") or "/" in name or len(name) > tables.NAME_LENGTH:
+        raise InputError(
+            f"the {what} {name[:80]!r} must have 1 to {tables.NAME_LENGTH} characters, "
+            "with no slash, control character or outer space"
+        )
+    return name
+
+
+def warehouse_ids(connection: sa.Connection) -> list[str]:
+    return list(connection.scalars(sa.select(tables.warehouses.c.id).order_by(tables.warehouses.c.id)))
+
+
+def input_revision(connection: sa.Connection, warehouse_id: str, *, lock: bool = False) -> int:
+    """Raises NotFoundError for an unknown warehouse. With `lock`, others who write to it wait for this transaction."""
+    query = sa.select(tables.warehouses.c.input_revision).filter_by(id=warehouse_id)
+    revision: int | None = connection.scalar(query.with_for_update() if lock else query)
+    if revision is None:
+        raise NotFoundError(f"there is no warehouse {warehouse_id!r}")
+    return revision
+
+
+def register(connection: sa.Connection, warehouse_id: str) -> None:
+    """Adds the warehouse if it is new, and locks it."""
+    check_name(warehouse_id)
+    try:
+        input_revision(connection, warehouse_id, lock=True)
+    except NotFoundError:
+        insert = tables.warehouses.insert().prefix_with("IGNORE", dialect="mysql")  # another writer may be first
+        connection.execute(insert.values(id=warehouse_id, registered_at=datetime.now(UTC), input_revision=0))
+        input_revision(connection, warehouse_id, lock=True)
+
+
+def mark_changed(connection: sa.Connection, warehouse_id: str) -> None:
+    """Tells the jobs that the warehouse's results are out of date."""
+    table = tables.warehouses
+    connection.execute(table.update().filter_by(id=warehouse_id).values(input_revision=table.c.input_revision + 1))
+
+
+def load_facts(connection: sa.Connection, warehouse_id: str) -> RecordedFacts:
+    newest = tables.facts.select().filter_by(warehouse_id=warehouse_id).order_by(tables.facts.c.id.desc()).limit(1)
+    return RecordedFacts.model_validate(dict(connection.execute(newest).mappings().first() or {}))
+
+
+def save_facts(connection: sa.Connection, warehouse_id: str, facts: WarehouseFacts, author: str) -> None:
+    stated = facts.model_dump(mode="json", exclude_none=True)
+    row = {"warehouse_id": warehouse_id, "facts": stated, "recorded_by": author, "recorded_at": datetime.now(UTC)}
+    connection.execute(tables.facts.insert(), row)
+    mark_changed(connection, warehouse_id)

@@ -1,0 +1,77 @@
+import os
+import sys
+
+import pytest
+
+from tests.mysql_server import MySqlServer
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """No test sees the developer's settings or store."""
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith("GRANAIR_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def mysql_server(tmp_path_factory):
+    server = MySqlServer(tmp_path_factory.mktemp("mysql"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def depot(request, own_folder, monkeypatch):
+    """An empty depot on SQLite, which the `granair` and `api` fixtures share."""
+    from app.service.depot import Depot
+
+    if "store_kind" in request.fixturenames and request.getfixturevalue("store_kind") == "mysql":
+        server = request.getfixturevalue("mysql_server")
+        monkeypatch.setenv("GRANAIR_DATABASE_URL", server.url(server.new_database()))
+    depot = Depot.open()
+    yield depot
+    depot.store.close()
+
+
+@pytest.fixture(params=["sqlite", "mysql"])
+def store_kind(request):
+    """A test that asks for this runs with `depot` on each kind of store."""
+    return request.param
+
+
+@pytest.fixture
+def granair(monkeypatch, capsys):
+    """Runs the command in this process and returns what it printed, or with `fails` its error message."""
+    from app.cli.main import main
+
+    def run(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["granair", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        printed, code = capsys.readouterr(), stopped.value.code
+        assert bool(code) == fails, (code, printed)
+        return f"{printed.err}{code}" if fails else printed.out
+
+    return run
+
+
+@pytest.fixture
+def api(depot):
+    """`api(role)` is a client whose paths start below /api/v1; `api(None)` has no key."""
+    from fastapi.testclient import TestClient
+
+    from app.api.application import create_app
+    from app.store.keys import create_key
+
+    app, clients = create_app(depot), {}
+
+    def client(role="admin"):
+        if role not in clients:
+            clients[role] = TestClient(app, base_url="http://testserver/api/v1")
+            if role:
+                with depot.store.write() as connection:
+                    clients[role].headers["Authorization"] = f"Bearer {create_key(connection, role, role)}"
+        return clients[role]
+
+    return client

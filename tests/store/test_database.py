@@ -1,0 +1,71 @@
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from app.errors import ConflictError, InputError, UnavailableError
+from app.store.database import Store
+from app.store.tables import metadata
+from app.store.warehouses import register
+from tests.mysql_server import free_port
+
+
+def test_migrations_build_the_schema_that_the_code_uses(depot, store_kind):
+    with depot.store.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_an_interrupted_migration_is_finished_at_the_next_start(depot, store_kind):
+    with depot.store.write() as connection:
+        connection.exec_driver_sql("DROP TABLE notes")
+        connection.exec_driver_sql("DELETE FROM alembic_version")
+    with Store(depot.settings.store_url).read() as connection:
+        assert sa.inspect(connection).has_table("notes")
+
+
+def test_a_store_of_a_newer_release_is_left_alone(depot):
+    with depot.store.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InputError, match="newer Granair"):
+        Store(depot.settings.store_url)
+
+
+def test_a_failed_write_stores_nothing(depot, store_kind):
+    def write_both():
+        with depot.store.write() as connection:
+            register(connection, "good")
+            register(connection, "bad/name")
+
+    with pytest.raises(InputError):
+        write_both()
+    assert depot.warehouses() == []
+
+
+def test_names_differing_in_case_or_script_stay_apart(depot, store_kind):
+    names = ["A1", "a1", "一号仓", "🌾"]
+    with depot.store.write() as connection:
+        for name in names * 2:
+            register(connection, name)
+    assert depot.warehouses() == names
+
+
+def test_a_lock_has_one_holder(depot, store_kind):
+    other = Store(depot.settings.store_url)
+    with depot.store.lock("worker") as still_held:
+        with pytest.raises(ConflictError), other.lock("worker"):
+            pass
+        assert still_held()
+    with other.lock("worker", wait_s=30) as still_held:
+        assert still_held()
+
+
+def test_an_unreachable_store_is_named_without_its_password():
+    with pytest.raises(UnavailableError, match=r"127\.0\.0\.1") as raised:
+        Store(f"mysql://granair:hunter2@127.0.0.1:{free_port()}/granair")
+    assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("url", ["", "granair.db", "postgresql://host/db", "mysql://host", "sqlite://"])
+def test_a_wrong_url_names_the_setting(url):
+    with pytest.raises(InputError, match="database_url"):
+        Store(url)
