@@ -1,4 +1,4 @@
-"""Which sensors lie in the grain. Cables are often longer than the pile is deep, and their top points hang in the air."""
+"""Which sensors lie in the grain: cables are often longer than the pile is deep, so top points hang in the air."""
 
 import numpy as np
 
