@@ -82,7 +82,11 @@ def air_dew_point_c(temperature_c: Values, rh_pct: Values) -> Floats:
 
 def grain_dew_point_c(grain: str, moisture_pct: Values, temperature_c: Values, branch: Branch = "desorption") -> Floats:
     """A surface colder than this is wetted by air that comes out of the grain."""
-    pressure_mmhg = equilibrium_humidity_mmhg(grain, moisture_pct, temperature_c, branch)
+    return dew_point_c(equilibrium_humidity_mmhg(grain, moisture_pct, temperature_c, branch))
+
+
+def dew_point_c(pressure_mmhg: Values) -> Floats:
+    """Comparing these dew points is comparing the vapour pressures, in a unit that keepers use."""
     return _SLOPE_K / (1872.63 - 89.1 * np.log(pressure_mmhg)) - _KELVIN
 
 

@@ -1,0 +1,69 @@
+"""The few numbers about a pile and the outside air that the mode rules judge."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from app.advice.facts import GrainType, WarehouseFacts
+from app.advice.settings import AdviceSettings
+from app.grain.psychrometrics import Branch, dew_point_c, grain_dew_point_c, vapour_pressure_mmhg
+
+SAFE_MOISTURE_PCT: dict[GrainType, float] = {
+    "wheat": 12.5,
+    "paddy": 13.5,
+    "japonica_paddy": 14.5,
+    "corn": 14.0,
+    "soybean": 13.0,
+    "milled_rice": 14.0,
+}
+STORAGE_LIMITS_C = {"low": (15.0, 20.0), "quasi_low": (20.0, 25.0)}  # mean and hottest point, GB/T 29890
+
+
+@dataclass(frozen=True)
+class Air:
+    temperature_c: float
+    rh_pct: float
+    precipitation_mm: float | None = None
+
+    @cached_property
+    def dew_point_c(self) -> float:
+        return float(dew_point_c(vapour_pressure_mmhg(self.temperature_c, self.rh_pct)))
+
+
+@dataclass(frozen=True)
+class Pile:
+    facts: WarehouseFacts
+    moisture_pct: float | None
+    mean_c: float  # of the buried sensors, like the next two
+    layers_c: tuple[float, ...]  # top first
+    coldest_c: float  # the coldest layer, or a cold core that layer means hide
+    surface_c: float  # the colder of the top sensors and the headspace, over the last day
+    headspace_c: float | None
+
+    @property
+    def spread_c(self) -> float:
+        return max(self.layers_c) - min(self.layers_c)
+
+    @property
+    def safe_moisture_pct(self) -> float:
+        return min(map(self._safe_pct, self._possible_grains))
+
+    def target_c(self, settings: AdviceSettings) -> float:
+        """A storage class's limit caps the target."""
+        target_c = self.facts.target_temperature_c
+        if target_c is None:
+            target_c = settings.subtropical_target_c if self.facts.subtropical else settings.target_c
+        return min([target_c, *STORAGE_LIMITS_C.get(self.facts.storage_class or "", ())])
+
+    def dew_points_c(self, temperature_c: float, added_pct: float = 0, branch: Branch = "desorption") -> list[float]:
+        """Of air in equilibrium with the grain, for each type it may be. Unknown moisture counts as safe moisture."""
+        return [
+            float(grain_dew_point_c(g, (self.moisture_pct or self._safe_pct(g)) + added_pct, temperature_c, branch))
+            for g in self._possible_grains
+        ]
+
+    @property
+    def _possible_grains(self) -> list[GrainType]:
+        return [self.facts.grain] if self.facts.grain else list(SAFE_MOISTURE_PCT)
+
+    def _safe_pct(self, grain: GrainType) -> float:
+        return self.facts.safe_moisture_pct or SAFE_MOISTURE_PCT[grain]
