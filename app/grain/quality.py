@@ -8,7 +8,8 @@ import numpy as np
 from app.grain.air_quality import check_air
 from app.grain.arrays import Flags, Floats, Integers
 from app.grain.readings import Grid, Scans, Series
-from app.grain.traces import RATED_MAX_C, Traces, false_heat, out_of_reach, spikes, stuck
+from app.grain.stuck import frozen_cables, stuck_readings
+from app.grain.traces import RATED_MAX_C, Traces, false_heat, out_of_reach, spikes
 
 __all__ = ["CheckedScans", "Verdict", "check_air", "check_scans"]
 
@@ -19,7 +20,6 @@ FAULT_CODES = (-127.0, -128.9, -100.0, -999.0, -2036.5, 3058.3, 3495.2, -3058.4,
 NOT_FITTED_CODES = (3932.1, -2621.5)  # 0x9999
 HOT_FAULT_CODES = (85.0, 99.0, 127.94)  # a fire passes through these
 UNSIGNED_WRAP_C = 4096.0
-FROZEN_FEED_DAYS = 7
 
 
 class Verdict(IntEnum):
@@ -52,7 +52,6 @@ def check_scans(scans: Scans) -> CheckedScans:
         days = (scans.times - scans.times[0]) / np.timedelta64(1, "D")
         hot_codes = _check_values(checked, scans.marked_faulty)
         _check_zeros(checked)
-        _check_frozen_feed(checked, days)
         _check_traces(checked, days, *hot_codes)
     return checked
 
@@ -113,18 +112,6 @@ def _check_zeros(checked: CheckedScans) -> None:
             _reject(checked, cells[own_c > 10], Verdict.FAULT_CODE)
 
 
-def _check_frozen_feed(checked: CheckedScans, days: Floats) -> None:
-    """A collector that was alive and now repeats its last scan would pass for fresh readings."""
-    values_c = checked.temperatures_c.reshape(len(checked), -1)
-    bits = values_c.view(np.int32)  # so that NaN equals NaN
-    edges = np.append(np.flatnonzero((bits[1:] != bits[:-1]).any(1)) + 1, len(checked))
-    first, last = edges[:-1], edges[1:] - 1
-    for run in np.flatnonzero((days[last] - days[first] >= FROZEN_FEED_DAYS) & (last - first >= 3)):
-        if run >= 10 and len(np.unique(values_c[first[run]])) >= 10:
-            repeats = np.flatnonzero(np.isfinite(values_c[first[run] + 1 : last[run] + 1]))
-            _reject(checked, (first[run] + 1) * values_c.shape[1] + repeats, Verdict.STUCK)
-
-
 def _check_traces(checked: CheckedScans, days: Floats, code_cells: Integers, codes_c: Floats) -> None:
     points = checked.temperatures_c[0].size
     traces = Traces.of(checked.temperatures_c, days)
@@ -137,9 +124,9 @@ def _check_traces(checked: CheckedScans, days: Floats, code_cells: Integers, cod
     def reject(readings: Integers, verdict: Verdict) -> None:
         _reject(checked, traces.scan(readings) * points + traces.sensor(readings), verdict)
 
-    for run in stuck(traces):
-        if traces.values_c[run.start] <= RATED_MAX_C:  # a sensor in a fire may saturate
-            reject(np.arange(run.start, run.stop), Verdict.STUCK)
+    frozen = frozen_cables(checked.temperatures_c, days)[..., None] & (checked.temperatures_c <= RATED_MAX_C)
+    _reject(checked, np.flatnonzero(frozen), Verdict.STUCK)
+    reject(stuck_readings(traces), Verdict.STUCK)
     too_hot = false_heat(traces)
     reject(too_hot, Verdict.OUT_OF_RANGE)
     reject(too_hot[np.isnan(traces.steps_c[too_hot + 1]) & (traces.steps_c[too_hot] != 0)], Verdict.UNCONFIRMED_RISE)

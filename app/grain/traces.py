@@ -1,4 +1,4 @@
-"""Each sensor's readings in time order, and the faults that only show over time: spikes, false heat, stuck values."""
+"""Each sensor's readings in time order, and the faults that only show over time: spikes and false heat."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,8 +15,6 @@ SHARED_SPIKE_C = 20.0  # while others move too, as under fans
 UNSEEN_DRIFT_C_PER_DAY = 1.0
 CLIMB_C = 2.0
 GENTLE_STEP_C = 10.0
-STUCK_DAYS = 14
-STUCK_SCANS = 5
 
 
 @dataclass(frozen=True)
@@ -103,41 +101,3 @@ def out_of_reach(traces: Traces, sensors: Integers, scans: Integers, values_c: F
         reach_c = GENTLE_STEP_C + 2 * np.fmax(traces.steps_c.take(its_step, mode="clip"), 0)
         reached |= own & (beside_c >= RATED_MAX_C - GENTLE_STEP_C) & (np.abs(values_c - beside_c) <= reach_c)
     return ~reached
-
-
-def stuck(traces: Traces) -> list[slice]:
-    """Runs of one value while comparable sensors moved. A run alone proves nothing: a deep core is still for months."""
-    changes = np.flatnonzero(traces.steps_c != 0)
-    long = np.flatnonzero(np.diff(changes) >= STUCK_SCANS)
-    first, last = changes[long], changes[long + 1] - 1
-    lasting = traces.scan_days[traces.scan(last)] - traces.scan_days[traces.scan(first)] >= STUCK_DAYS
-    first, last = first[lasting], last[lasting]
-    if not len(first):
-        return []
-
-    def activity(sensors: Integers, runs: Flags | slice) -> Floats:
-        """(run, sensor): 1 is a drift of 2 °C, or 20 changes of value, during the run. NaN if it was silent."""
-        start, end = (sensors * len(traces.scan_days) + traces.scan(at[runs])[:, None] for at in (first, last))
-        start, end = np.searchsorted(traces.cells, start), np.searchsorted(traces.cells, end, "right") - 1
-        drift_c = np.abs(traces.values_c.take(end, mode="clip") - traces.values_c.take(start, mode="clip"))
-        count = np.searchsorted(changes, end, "right") - np.searchsorted(changes, start, "right")
-        return np.where(end > start, np.maximum(drift_c / 2, count / 20), np.nan)
-
-    rows, columns, layers = traces.grid
-    cable, layer = np.divmod(traces.sensor(first), layers)
-    on_cable = activity(cable[:, None] * layers + np.arange(layers), slice(None))
-    beside = np.abs(np.arange(layers) - layer[:, None]) == 1
-    whole_cable = ((on_cable == 0).sum(1) >= 3) & ~(on_cable > 0).any(1)
-    alone = ~(beside & (on_cable < 0.5)).any(1)
-    suspect = whole_cable | alone
-    whole_cable, cable, layer = whole_cable[suspect], cable[suspect], layer[suspect]
-
-    peers = activity(np.arange(rows * columns) * layers + np.where(whole_cable, 0, layer)[:, None], suspect)
-    peers[np.arange(len(peers)), cable] = np.nan
-    inner = np.zeros((rows, columns), bool)
-    inner[1:-1, 1:-1] = True
-    peers[(inner.ravel()[cable] & ~whole_cable)[:, None] & ~inner.ravel()] = np.nan  # walls move while a core rests
-    # A frozen cable includes its top sensor, which no pile keeps still while a third of the top layer swings.
-    lively = (peers >= np.where(whole_cable, 2, 1)[:, None]).sum(1)
-    proven = (lively >= 2) & (lively >= np.where(whole_cable, 1 / 3, 0.9) * np.isfinite(peers).sum(1))
-    return [slice(a + 1, b + 1) for a, b in zip(first[suspect][proven], last[suspect][proven], strict=True)]
