@@ -1,0 +1,157 @@
+"""A design cut into cells: fine at the surface, floor and walls, where the weather enters, and coarse in the core."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from app.grain.arrays import Floats, Integers
+from app.grain.psychrometrics import equilibrium_rh_pct, vapour_pressure_mmhg
+from app.simulate import physics
+from app.simulate.climate import CLIMATES
+from app.simulate.design import BULK_DENSITY_KG_M3, Design
+
+AIR_KG_M3 = 1.2
+_PRESSURE_MMHG = 760
+_SOIL_M = np.array([0.3, 0.9, 2.4])
+_SOIL_W_M_K, _SOIL_J_M3_K = 1.1, 2.2e6
+_SOIL_EDGE_M2_K_W = 1.2  # from under the wall to the open air
+_SURFACE_M2_K_W = 0.15
+
+
+def humidity_kg_kg(temperature_c: Floats, rh_pct: Floats) -> Floats:
+    return 0.622 * vapour_pressure_mmhg(temperature_c, rh_pct) / _PRESSURE_MMHG
+
+
+class Mesh:
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self.across_m = _cell_sizes(design.width_m, 0.3, 2.0, design.width_m / 5)
+        self.along_m = _cell_sizes(design.length_m, 0.3, 2.0, design.length_m / 6)
+        self.down_m = _cell_sizes(design.depth_m, 0.12, 1.5, design.depth_m / 9)
+        self.plan = (len(self.across_m) + 2, len(self.along_m) + 2)
+
+    def patches(self, rng: np.random.Generator) -> Floats:
+        """A random (grain layer, cell) field of unit variance, smooth over a few metres."""
+        noise = rng.standard_normal((len(self.down_m), len(self.across_m), len(self.along_m)))
+        for sizes_m, reach_m in ((self.down_m, 1.0), (self.across_m, 2.0), (self.along_m, 2.0)):
+            centres_m = _centres(sizes_m)
+            blur = np.exp(-0.5 * ((centres_m[:, None] - centres_m) / reach_m) ** 2)
+            noise = np.tensordot(noise, blur / np.linalg.norm(blur, axis=0), (0, 0))
+        return np.pad(noise, ((0, 0), (1, 1), (1, 1))).reshape(len(self.down_m), -1)
+
+    def interpolation(self, positions_m: Floats) -> tuple[Integers, Floats]:
+        """The eight cells around each (across, along, down) position, and their weights."""
+        place = np.column_stack(
+            [
+                np.interp(position_m, _centres(sizes_m), np.arange(len(sizes_m))).clip(0, len(sizes_m) - 1.000001)
+                for position_m, sizes_m in zip(positions_m.T, (self.across_m, self.along_m, self.down_m), strict=True)
+            ]
+        )[:, None]
+        corners = place.astype(np.int64) + np.array(list(product((0, 1), repeat=3)))
+        row, column, layer = np.moveaxis(corners, 2, 0)
+        cells = (layer * self.plan[0] + row + 1) * self.plan[1] + column + 1
+        return cells.astype(np.uint32), (1 - np.abs(corners - place)).prod(2)
+
+    def pile(self, rng: np.random.Generator) -> physics.Pile:
+        design = self.design
+        density_kg_m3, heat_j_kg_k = float(BULK_DENSITY_KG_M3[design.grain]), 1150.0 + 42 * design.moisture_pct
+        thickness_m = np.append(self.down_m, _SOIL_M)
+        is_grain = np.arange(len(thickness_m)) < len(self.down_m)
+        capacity = np.where(is_grain, density_kg_m3 * heat_j_kg_k, _SOIL_J_M3_K)
+        conductivity = np.where(is_grain, design.diffusivity_m2_s * capacity, _SOIL_W_M_K)
+
+        resistance = _between(thickness_m) @ (1 / conductivity)
+        resistance[0] += _SURFACE_M2_K_W
+        resistance[len(self.down_m)] += design.floor_m2_k_w
+        vertical = 3600 / (capacity * thickness_m)
+
+        sideways = np.zeros((4, len(thickness_m), *self.plan))
+        for axis, sizes_m in enumerate((self.across_m, self.along_m)):
+            faces = _between(sizes_m).sum(1) / conductivity[:, None]
+            faces[:, [0, -1]] += np.where(is_grain, 1 / design.wall_w_m2_k, _SOIL_EDGE_M2_K_W)[:, None]
+            for side, face in enumerate((faces[:, :-1], faces[:, 1:])):
+                rate = 3600 / (face * sizes_m * capacity[:, None])
+                sideways[2 * axis + side, :, 1:-1, 1:-1] = np.expand_dims(rate, 2 - axis)
+
+        rim = np.full(self.plan, -1)
+        rim[0], rim[-1], rim[:, 0], rim[:, -1] = range(4)
+        area_share = np.pad(np.outer(self.across_m, self.along_m), 1).ravel() / (design.width_m * design.length_m)
+        airflow_share = np.exp(design.airflow_unevenness * self.patches(rng)[0]) * (area_share > 0)
+        depth_share = _centres(self.down_m) / design.depth_m
+        band = np.exp(-0.5 * ((depth_share - rng.uniform(0.15, 0.8)) / rng.uniform(0.12, 0.35)) ** 2)
+        air_kg_m2_per_m3_t = AIR_KG_M3 * design.depth_m * density_kg_m3 / 1000
+        mixing = design.surface_mixing_per_day / 24 * np.exp(-_centres(thickness_m) / design.mixing_depth_m) * is_grain
+        fan_heat_c = design.fan_power_kw * 3.6e6 / (design.fan_airflow_m3_h * AIR_KG_M3 * physics.AIR_J_KG_K)
+        ground_c = np.mean(CLIMATES[design.region].mean_c) + 2 if design.ground_c is None else design.ground_c
+        humidity_table, activity_table = _tables(design.grain)
+        return physics.Pile(
+            thickness_m=self.down_m,
+            area_share=area_share,
+            rim=rim.ravel(),
+            row_stride=self.plan[1],
+            sideways=sideways.reshape(4, len(thickness_m), -1),
+            upward=vertical / resistance[:-1],
+            downward=vertical / resistance[1:],
+            mixing=mixing,
+            airflow_share=airflow_share / (airflow_share @ area_share),
+            nest=band[:, None] * np.exp(0.5 * self.patches(rng)[0] - 0.125),
+            humidity_table=humidity_table,
+            activity_table=activity_table,
+            density_kg_m3=density_kg_m3,
+            heat_j_kg_k=heat_j_kg_k,
+            ground_c=float(ground_c),
+            convection_m_per_c=design.convection_m_per_day_c / 24,
+            respiration_c=design.respiration_c_per_day / 24,
+            fan_kg_m2=design.airflow_m3_h_t * air_kg_m2_per_m3_t,
+            fan_heat_c=0.0 if design.fans_blow_down else fan_heat_c,  # fans that suck stand after the grain
+            fans_blow_down=bool(design.fans_blow_down),
+            recirculation_kg_m2=design.recirculation_m3_h_t * air_kg_m2_per_m3_t,
+            roof_w_m2_k=float(design.roof_w_m2_k),
+            leak_w_m2_k=float(design.leak_w_m2_k),
+            air_conditioner_w_m2=float(design.air_conditioner_w_m2),
+        )
+
+
+def sensor_positions_m(design: Design, rng: np.random.Generator) -> Floats:
+    """(row, column, layer, axis): across, along and down from the surface. A cable hangs high or low as a whole."""
+
+    def spread(count: int, first_m: float, last_m: float) -> Floats:
+        return np.linspace(first_m, last_m, count) if count > 1 else np.array([(first_m + last_m) / 2])
+
+    rows, columns, layers = design.grid
+    axes_m = (
+        spread(rows, design.wall_gap_m, design.width_m - design.wall_gap_m),
+        spread(columns, design.wall_gap_m, design.length_m - design.wall_gap_m),
+        spread(layers, design.top_sensor_depth_m, design.depth_m - design.bottom_sensor_height_m),
+    )
+    shift_m = design.cable_unevenness_m * rng.standard_normal((rows, columns, 1, 3))
+    return np.asarray(np.stack(np.meshgrid(*axes_m, indexing="ij"), -1) + shift_m)
+
+
+def _cell_sizes(extent_m: float, first_m: float, growth: float, largest_m: float) -> Floats:
+    """Growing inwards from both ends; never much finer than `first_m`, which keeps the explicit step stable."""
+    sizes_m = np.minimum(first_m * growth ** np.arange(30), max(largest_m, first_m))
+    half_m = sizes_m[: np.abs(sizes_m.cumsum() - extent_m / 2).argmin() + 1]
+    return np.asarray(np.append(half_m, half_m[::-1]) * extent_m / (2 * half_m.sum()))
+
+
+def _centres(sizes_m: Floats) -> Floats:
+    return sizes_m.cumsum() - sizes_m / 2
+
+
+def _between(sizes_m: Floats) -> Floats:
+    """(face, cell): the way through each cell from centre to centre, the two outer faces included."""
+    count = len(sizes_m)
+    return (np.eye(count + 1, count) + np.eye(count + 1, count, -1)) * sizes_m / 2
+
+
+@cache
+def _tables(grain: str) -> tuple[Floats, Floats]:
+    """Respiration doubles with each 8 °C and each 7 points of humidity, and dies away above 36 °C."""
+    steps = np.arange(physics.TABLE_SIZE, dtype=np.float64)
+    moisture_pct = physics.TABLE_DRIEST_PCT + steps[:, None] / physics.TABLE_STEPS_PER_PCT
+    temperature_c = physics.TABLE_COLDEST_C + steps
+    rh_pct = equilibrium_rh_pct(grain, moisture_pct, temperature_c)
+    activity = 2 ** ((temperature_c - 25) / 8 + (rh_pct - 65) / 7) / (1 + np.exp((temperature_c - 36) / 1.5))
+    return humidity_kg_kg(temperature_c, rh_pct), activity

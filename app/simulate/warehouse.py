@@ -1,0 +1,195 @@
+"""Running a simulated warehouse, at once or hour by hour."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+import numpy as np
+
+from app.errors import InputError
+from app.grain.arrays import Flags, Floats
+from app.grain.readings import AirReadings, Scans, Series
+from app.simulate import physics
+from app.simulate.design import Design, Instruments
+from app.simulate.drive import hourly_drive
+from app.simulate.events import Event, HotSpot, Loading, PileFans, of_kind
+from app.simulate.instruments import read_air, read_scans, scan_schedule
+from app.simulate.mesh import Mesh, humidity_kg_kg, sensor_positions_m
+from app.simulate.weather import ZONE, Weather
+
+_PATCH_RADIUS_M = 1.5
+_SKIN_M = 0.1  # a sensor less deep than this feels the air directly
+_AIR_SPREAD = 0.06  # how unevenly sensors in the air feel the roof
+
+
+@dataclass(frozen=True)
+class Truth(Series):
+    """What really happened in the hour up to each time."""
+
+    pile_fans: Flags
+    headspace_fans: Flags
+    fill: Floats  # 1 is full and 0 empty; between them, loading or unloading goes on
+    mean_c: Floats  # of all the grain, like the next
+    moisture_pct: Floats
+    headspace_c: Floats
+
+
+@dataclass(frozen=True)
+class SimulatedWarehouse:
+    scans: Scans
+    air: AirReadings
+    design: Design
+    instruments: Instruments
+    weather: Weather
+    events: tuple[Event, ...]  # with a PileFans for each unbroken run, however it was switched
+    truth: Truth
+    true_c: Floats  # the scans without noise and faults
+    sensor_depth_m: Floats  # (row, column, layer), in the full house
+    zone: tzinfo = ZONE
+
+    @property
+    def in_air(self) -> Flags:
+        return self.sensor_depth_m <= 0
+
+
+class Simulation:
+    """Covers the weather's hours. `hour` indexes the next of them to be run."""
+
+    def __init__(
+        self,
+        design: Design,
+        weather: Weather,
+        events: Sequence[Event] = (),
+        instruments: Instruments | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.design, self.weather, self.events = design, weather, tuple(events)
+        self.instruments = instruments or Instruments()
+        self.hour = 0
+        self._seed, self._rng = seed, np.random.default_rng(seed)
+        self._mesh = Mesh(design)
+        self._pile = pile = self._mesh.pile(self._rng)
+        positions_m = sensor_positions_m(design, self._rng)
+        self.sensor_depth_m = positions_m[..., 2]
+        self._probes = self._mesh.interpolation(positions_m.reshape(-1, 3))
+        self._uncovered_at = ((positions_m[..., 1] / design.length_m).clip(0.01, 0.99)).ravel()
+        self._roof_share = self._rng.normal(0, _AIR_SPREAD, self.sensor_depth_m.size)
+        scanned = scan_schedule(self.instruments, weather.times, events, np.random.default_rng([seed, 1]))
+        self._drive = hourly_drive(design, weather, events, scanned)
+        self._loadings = {event.within(weather.times).start: event for event in of_kind(events, Loading)}
+        self._scans_c: list[Floats] = []
+
+        # Hot spots and truckloads are smaller than the core's cells. Conduction is linear, so each is carried apart:
+        # a fixed shape over the sensors, with a strength that conduction and the fans wear down.
+        self._spots = of_kind(events, HotSpot)
+        shapes = [design.patchiness_c * 0.6 * self._rng.standard_normal(design.grid)]
+        for spot in self._spots:
+            centres_m = positions_m[spot.points(design.grid)]
+            distance_m = np.linalg.norm(positions_m[..., None, :] - centres_m, axis=-1).min(-1)
+            shapes.append(np.exp(-0.5 * (distance_m / spot.radius_m) ** 2))
+        self._shapes = np.array(shapes, np.float32).reshape(len(shapes), -1)
+        radii_m = np.array([_PATCH_RADIUS_M, *(spot.radius_m for spot in self._spots)])
+        self._fading = 1.5 * design.diffusivity_m2_s * 3600 / radii_m**2
+        self._feeding_c = np.zeros((len(weather), len(shapes)))
+        for index, spot in enumerate(self._spots, 1):
+            self._feeding_c[spot.within(weather.times), index] = spot.rise_c_per_day / 24
+        self._strength = np.zeros((len(weather) + 1, len(shapes)))  # at the start of each hour
+
+        layers, grain_layers, cells = len(pile.upward), len(pile.thickness_m), len(pile.rim)
+        self._state = physics.State(
+            np.full((layers, cells), (pile.ground_c + design.temperature_c) / 2),
+            np.zeros((grain_layers, cells)),
+            np.zeros((grain_layers, cells)),
+            np.zeros(cells),
+            np.zeros(layers),
+            *np.full((4, len(weather)), self._drive.roof_c[0]),
+        )
+        self._load(design.temperature_c, design.moisture_pct)
+
+    @property
+    def time(self) -> datetime:
+        return self.weather.time(self.hour - 1)
+
+    @property
+    def truth(self) -> Truth:
+        """So far; its last values are the present state."""
+        drive, state = self._drive, self._state
+        series = (drive.pile_fans, drive.headspace_fans, drive.fill, state.mean_c, state.mean_moisture_pct)
+        pile_fans, headspace_fans, fill, mean_c, moisture_pct = series
+        whole = Truth(self.weather.times, pile_fans, headspace_fans, fill, mean_c, moisture_pct, state.headspace_c)
+        return whole.select(slice(self.hour))
+
+    def sensors_c(self) -> Floats:
+        """The present (row, column, layer) temperatures, without noise or faults."""
+        grain_c = physics.sample(self._state.temperature_c, *self._probes)
+        return np.asarray(self._at_sensors(grain_c[None], np.array([self.hour - 1]))[0])
+
+    def advance(
+        self, hours: int = 1, pile_fans: bool | Flags | None = None, headspace_fans: bool | Flags | None = None
+    ) -> None:
+        """Fans are switched for all the hours or for each; None leaves them to the events."""
+        stop = self.hour + hours
+        if not self.hour <= stop <= len(self.weather):
+            raise InputError(f"cannot advance {hours} hours: the weather has {len(self.weather) - self.hour} left")
+        for switched, running in ((pile_fans, self._drive.pile_fans), (headspace_fans, self._drive.headspace_fans)):
+            if switched is not None:
+                running[self.hour : stop] = switched
+        step_h = min(max(self.instruments.scan_every_h, 3), 6)
+        while self.hour < stop:
+            if loading := self._loadings.get(self.hour):
+                self._load(loading.temperature_c, loading.moisture_pct)
+            end = min([stop, *(hour for hour in self._loadings if hour > self.hour)])
+            self._scans_c.append(
+                physics.advance(self._pile, self._drive, self._state, self.hour, end, step_h, *self._probes)
+            )
+            washing = self.design.airflow_m3_h_t / 400
+            physics.fade(self._strength, self._feeding_c, self._fading, washing, self._drive.pile_fans, self.hour, end)
+            self.hour = end
+
+    def finish(self) -> SimulatedWarehouse:
+        """Runs the remaining hours and reads the instruments."""
+        self.advance(len(self.weather) - self.hour)
+        rng, weather, truth = np.random.default_rng([self._seed, 2]), self.weather, self.truth
+        scanned = self._drive.scanned
+        true_c = self._at_sensors(np.concatenate(self._scans_c), np.flatnonzero(scanned))
+        saturated_kg_kg = humidity_kg_kg(truth.headspace_c, np.array(100.0))
+        headspace_rh_pct = (100 * self._state.headspace_kg_kg / saturated_kg_kg).clip(5, 100)
+        switches = np.flatnonzero(np.diff(truth.pile_fans, prepend=False, append=False)).reshape(-1, 2)
+        runs = [PileFans(weather.time(on - 1), weather.time(off - 1)) for on, off in switches]
+        return SimulatedWarehouse(
+            read_scans(self.instruments, weather.times[scanned], true_c, self.events, rng),
+            read_air(self.instruments, weather, truth.headspace_c, headspace_rh_pct, scanned, self.events, rng),
+            self.design,
+            self.instruments,
+            weather,
+            tuple(of_kind([*runs, *(event for event in self.events if not isinstance(event, PileFans))], Event)),
+            truth,
+            true_c,
+            self.sensor_depth_m,
+        )
+
+    def _load(self, temperature_c: float, moisture_pct: float) -> None:
+        state, grain = self._state, slice(len(self._pile.thickness_m))
+        state.temperature_c[grain] = temperature_c + 0.8 * self.design.patchiness_c * self._mesh.patches(self._rng)
+        state.moisture_pct[:] = moisture_pct + 0.2 * self.design.patchiness_c * self._mesh.patches(self._rng)
+        state.layer_c[:] = state.temperature_c @ self._pile.area_share
+        self._strength[self.hour] = 0
+        self._strength[self.hour, 0] = 1
+
+    def _at_sensors(self, grain_c: Floats, hours: np.typing.NDArray[np.int64]) -> Floats:
+        """(scan, row, column, layer) from the (scan, sensor) grain temperatures of the cells."""
+        air_share = (1 - self.sensor_depth_m.ravel() / _SKIN_M).clip(0, 1)
+        values_c = grain_c + self._strength[hours + 1].astype(np.float32) @ self._shapes
+        air_c, roof_c, fill = self._state.headspace_c[hours], self._drive.roof_c[hours], self._drive.fill[hours]
+        physics.expose(values_c, air_c, roof_c, fill, air_share, self._roof_share, self._uncovered_at)
+        return np.asarray(values_c.reshape(-1, *self.design.grid))
+
+
+def simulate(
+    design: Design,
+    weather: Weather,
+    events: Sequence[Event] = (),
+    instruments: Instruments | None = None,
+    seed: int = 0,
+) -> SimulatedWarehouse:
+    return Simulation(design, weather, events, instruments, seed).finish()
