@@ -1,4 +1,4 @@
-"""What the outside air must be like for each mode: LS/T 1202-2002 section 7, and guards for the weather and the core."""
+"""What the outside air must be like for each mode: LS/T 1202-2002 section 7, and guards for weather and core."""
 
 import math
 

@@ -1,0 +1,45 @@
+"""The answer for one warehouse at one moment, as it is stored and served."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, Field
+
+from app.advice.demand import Priority
+from app.advice.facts import Mode
+from app.advice.modes import ModeVerdict
+from app.advice.reasons import Reason
+
+Action = Literal["start", "keep_running", "pause", "finished", "wait", "inspect", "keep_closed", "no_advice"]
+
+
+class BlockConcern(BaseModel):
+    block: tuple[int, int, int] = Field(description="x, y, z, counted from 1; z 1 is the top")
+    priority: Priority
+    mean_c: float = Field(description="Of its buried sensors, now")
+    peak_vdi: float | None = Field(description="Over its triggered days ahead; null if none triggers")
+    first_day: date | None = Field(description="The first of those days")
+    reasons: list[Reason]
+
+
+class Stop(BaseModel):
+    time: AwareDatetime
+    mode: Mode
+
+
+class Advice(BaseModel):
+    time: AwareDatetime
+    action: Action = Field(description="no_advice is for an empty house")
+    mode: Mode | Literal["none"] = Field(description="What the fans may run for; with none they should be off")
+    probabilities: dict[str, float] = Field(description="The classifier's, before the rules' veto; empty without one")
+    reasons: list[Reason] = Field(description="Most important first; the first is the one-line why")
+    blocks: list[BlockConcern] = Field(description="Most pressing first")
+    modes: list[ModeVerdict] = Field(description="Every mode, in the rules' order of preference")
+    remedies: list[Reason] = Field(description="What can help where the fans cannot")
+    missing: list[Reason] = Field(description="Facts that would have sharpened the advice")
+    unchecked: list[Reason] = Field(description="Guards that the keeper must check before running the fans")
+    grain_c: float | None = Field(description="Mean of the buried sensors in the last usable scan")
+    air_c: float | None = Field(description="Outside; null when the reading is too old")
+    air_rh_pct: float | None
+    fan_run_logged: bool = Field(description="Whether the log has a fan run under way")
+    last_stop: Stop | None = Field(description="When the fans were last advised to stop, while that still matters")

@@ -1,0 +1,67 @@
+"""What forbids the fans whatever the air is like."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from app.advice.conditions import Condition, unmet
+from app.advice.facts import Handling, Mode, Sealing
+from app.advice.observation import DAY, HOUR, Observation
+from app.advice.reasons import Reason
+from app.advice.settings import AdviceSettings
+from app.advice.situation import Situation
+from app.grain.clock import to_datetime
+from app.grain.interventions import empty_days
+
+FIRE_C = 60.0
+CONDITIONING_SAMPLE_DAYS = 7
+SEALED = ("fumigation", "controlled_atmosphere")
+GRAIN_UNKNOWN = ("loading", "unloading", "no_grain_readings", "stale_grain")
+AIR_UNKNOWN = ("no_air_readings", "stale_air")
+
+
+def house_guards(
+    situation: Situation, seen: Observation, urgent: Sequence[Reason], settings: AdviceSettings
+) -> list[Condition]:
+    """Those that are not met, gravest first."""
+    periods = [e for e in situation.log if isinstance(e, Sealing | Handling) and e.covers(situation.now)]
+    periods.sort(key=lambda period: period.kind not in SEALED)
+    guards = _fire(situation, urgent, settings)
+    guards += [unmet(period.kind, since=local_day(period.start, situation)) for period in periods]
+    if seen.scan_time is None or situation.history is None:
+        guards.append(unmet("no_grain_readings"))
+    elif (age_days := (situation.now - seen.scan_time) / DAY) > settings.max_grain_age_days:
+        guards.append(unmet("stale_grain", age_days=age_days, limit_days=settings.max_grain_age_days))
+    elif empty_days(situation.history)[situation.history.scanned][-1]:
+        guards.append(unmet("empty_house"))
+    if seen.air_time is None:
+        guards.append(unmet("no_air_readings"))
+    elif seen.air is None:
+        guards.append(unmet("stale_air", age_h=(situation.now - seen.air_time) / HOUR, limit_h=settings.max_air_age_h))
+    return guards
+
+
+def sample_guards(mode: Mode, seen: Observation, now: datetime) -> list[Condition]:
+    """Only a sample shows when to stop adding water."""
+    if mode == "conditioning" and seen.sample and now - seen.sample.time > CONDITIONING_SAMPLE_DAYS * DAY:
+        return [unmet("old_sample", age_days=(now - seen.sample.time) / DAY, limit_days=CONDITIONING_SAMPLE_DAYS)]
+    return []
+
+
+def local_day(moment: datetime, situation: Situation) -> str:
+    return moment.astimezone(situation.zone).date().isoformat()
+
+
+def _fire(situation: Situation, urgent: Sequence[Reason], settings: AdviceSettings) -> list[Condition]:
+    """The last scan is looked at too, so that the fans never wait for an alert to be opened."""
+    if alerts := [unmet(reason.code, **reason.values) for reason in urgent if reason.code == "possible_fire"]:
+        return alerts
+    scans = situation.scans
+    if not len(scans) or situation.now - to_datetime(scans.times[-1]) > settings.max_grain_age_days * DAY:
+        return []
+    field_c = np.nan_to_num(scans.temperatures_c[-1])
+    if field_c.max() < FIRE_C:
+        return []
+    row, column, layer = (int(index) + 1 for index in np.unravel_index(field_c.argmax(), field_c.shape))
+    return [unmet("possible_fire", row=row, column=column, layer=layer, temperature_c=float(field_c.max()))]

@@ -1,0 +1,125 @@
+"""From a warehouse's readings and log to the pile and the air that the rules judge."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from app.advice.facts import Handling, MoistureSample, WarehouseFacts
+from app.advice.pile import Air, Pile
+from app.advice.settings import AdviceSettings
+from app.advice.situation import Situation
+from app.classifier.inputs import ModeInput
+from app.grain.arrays import Flags, Floats
+from app.grain.buried import buried_sensors
+from app.grain.clock import to_datetime
+from app.grain.daily import usable
+
+CORE_SHARE = 0.2  # the core is this coldest part of the pile
+DAY, HOUR = timedelta(days=1), timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Observation:
+    """The pile is that of the last usable scan, however old; the air is None unless it is fresh."""
+
+    pile: Pile | None
+    buried_c: Floats | None  # (row, column, layer), gaps filled; NaN for sensors in the air
+    scan_time: datetime | None
+    air: Air | None
+    air_time: datetime | None
+    sample: MoistureSample | None
+
+
+def observe(situation: Situation, settings: AdviceSettings) -> Observation:
+    air, air_time = _last_air(situation, settings)
+    sample = _valid_sample(situation, settings)
+    scans, history = situation.scans, situation.history
+    if history is None or not (good := np.flatnonzero(usable(scans))).size:
+        return Observation(None, None, None, air, air_time, sample)
+    last_day = good[scans.times[good] > scans.times[good[-1]] - np.timedelta64(1, "D")]
+    fields_c = scans.temperatures_c[last_day]
+    fields_c = np.where(np.isnan(fields_c), history.filled_c[-1], fields_c).astype(np.float64)
+    buried = buried_sensors(history)
+    headspace_c = _inside_c(situation, settings.max_air_age_h * HOUR)
+    # A day's mean, or every night's dip would ask for the fans.
+    surfaces_c = [fields_c[..., 0].mean(), *([_inside_c(situation, DAY).mean()] if headspace_c.size else [])]
+    pile = measure_pile(
+        fields_c[-1],
+        buried,
+        situation.facts,
+        moisture_pct=sample.moisture_pct if sample else None,
+        surface_c=float(min(surfaces_c)),
+        headspace_c=float(headspace_c[-1]) if headspace_c.size else None,
+    )
+    scan_time = to_datetime(scans.times[good[-1]])
+    return Observation(pile, np.where(buried, fields_c[-1], np.nan), scan_time, air, air_time, sample)
+
+
+def measure_pile(
+    field_c: Floats,
+    buried: Flags,
+    facts: WarehouseFacts,
+    *,
+    moisture_pct: float | None,
+    surface_c: float,
+    headspace_c: float | None,
+) -> Pile:
+    """The field has no gaps. A layer counts if at least half of it is buried."""
+    counts = buried.sum((0, 1))
+    counted = 2 * counts >= counts.max()
+    layers_c = ((field_c * buried).sum((0, 1))[counted] / counts[counted]).tolist()
+    grain_c = np.sort(field_c[buried])
+    coldest_c = min(*layers_c, float(grain_c[int(CORE_SHARE * len(grain_c))]))
+    return Pile(facts, moisture_pct, float(grain_c.mean()), tuple(layers_c), coldest_c, surface_c, headspace_c)
+
+
+def mode_input(pile: Pile, buried_c: Floats, air: Air, running: tuple[str, ...], settings: AdviceSettings) -> ModeInput:
+    return ModeInput(
+        field_c=buried_c,
+        mean_c=pile.mean_c,
+        top_c=pile.layers_c[0],
+        coldest_c=pile.coldest_c,
+        warmest_c=max(pile.layers_c),
+        spread_c=pile.spread_c,
+        surface_c=pile.surface_c,
+        headspace_c=pile.headspace_c,
+        air_c=air.temperature_c,
+        air_rh_pct=air.rh_pct,
+        raining=bool(air.precipitation_mm),
+        grain=pile.facts.grain,
+        moisture_pct=pile.moisture_pct,
+        safe_moisture_pct=pile.safe_moisture_pct,
+        target_moisture_pct=pile.facts.target_moisture_pct,
+        target_c=pile.target_c(settings),
+        depth_m=pile.facts.depth_m,
+        subtropical=bool(pile.facts.subtropical),
+        running=running,
+    )
+
+
+def _last_air(situation: Situation, settings: AdviceSettings) -> tuple[Air | None, datetime | None]:
+    readings = situation.air
+    whole = np.flatnonzero(np.isfinite(readings.outside_c) & np.isfinite(readings.outside_rh_pct))
+    if not whole.size:
+        return None, None
+    last, time = whole[-1], to_datetime(readings.times[whole[-1]])
+    if situation.now - time > settings.max_air_age_h * HOUR:
+        return None, time
+    # Gauges that report by the minute read 0 between the drops.
+    rain_mm = readings.between(time - timedelta(minutes=59), situation.now).precipitation_mm
+    precipitation_mm = float(np.nansum(rain_mm)) if np.isfinite(rain_mm).any() else None
+    return Air(float(readings.outside_c[last]), float(readings.outside_rh_pct[last]), precipitation_mm), time
+
+
+def _inside_c(situation: Situation, span: timedelta) -> Floats:
+    inside_c = situation.air.between(situation.now - span, situation.now).inside_c
+    return inside_c[np.isfinite(inside_c)]
+
+
+def _valid_sample(situation: Situation, settings: AdviceSettings) -> MoistureSample | None:
+    """A sample from before the last loading began is of other grain."""
+    loadings = [entry.start for entry in situation.log if isinstance(entry, Handling) and entry.kind == "loading"]
+    since = max([situation.now - settings.max_moisture_age_days * DAY, *loadings])
+    samples = [entry for entry in situation.log if isinstance(entry, MoistureSample) and entry.time >= since]
+    return max(reversed(samples), key=lambda sample: sample.time, default=None)
