@@ -1,0 +1,143 @@
+"""What people did to the pile, read from its temperatures: ventilation, loading and emptying.
+
+The verdict for a history's last day uses that history alone. Earlier days are judged with hindsight.
+"""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+import numpy as np
+
+from app.grain.arrays import Flags, Floats, Integers
+from app.grain.daily import DailyHistory
+
+# Conduction moves buried grain by about 0.1 °C a day at most.
+STEP_C, STEP_C_PER_DAY = 1.0, 0.4
+MOVING_SHARE = 0.25  # of a layer: a front or a loader reaches some cables before the others
+DRIFT_DAYS, DRIFT_C = 4, 1.5  # slow fans
+PAUSE_DAYS = 3  # a shorter rest does not end an intervention
+
+EVEN_C = 1.8  # between the warmest and the coldest tenth of the points
+UNEVEN_C = 3.0
+SWING_C, SWING_C_PER_DAY = 1.2, 0.3
+SWING_DAYS = 10
+
+
+@dataclass(frozen=True)
+class Intervention:
+    kind: Literal["ventilation", "loading", "empty"]  # loading includes unloading
+    first_day: date
+    last_day: date
+
+
+def disturbed_days(history: DailyHistory) -> Flags:
+    """Days on which the lower half of the pile moved faster than conduction allows.
+
+    A step between two scans marks every day after the first of them, up to the second.
+    """
+    days = np.flatnonzero(history.scanned)
+    disturbed = np.zeros(len(history), bool)
+    if len(days) < 2:
+        return disturbed
+    lower_c = _by_layer(history, days)[:, history.grid.layers // 2 :]
+    least_c = np.maximum(STEP_C, STEP_C_PER_DAY * np.diff(days))[:, None] - 1e-4  # readings are float32
+    low_c, high_c = _quantiles(np.diff(lower_c, axis=0), MOVING_SHARE, 1 - MOVING_SHARE)
+    stepped = (np.maximum(-low_c, high_c) >= least_c).any(1)
+
+    earlier = np.searchsorted(days, days[1:] - DRIFT_DAYS)
+    (drift_c,) = _quantiles(lower_c[1:] - lower_c[earlier], 0.5)
+    (latest_c,) = _quantiles(np.diff(lower_c, axis=0), 0.5)
+    drifting = ((drift_c <= -DRIFT_C) & (latest_c <= -0.25 * np.diff(days)[:, None])).any(1)
+    disturbed[days[0] + 1 : days[-1] + 1] = np.repeat(stepped | drifting, np.diff(days))
+    return disturbed
+
+
+def empty_days(history: DailyHistory) -> Flags:
+    """Days on which all points follow the air. A day without a scan keeps the verdict before it.
+
+    Evenness alone is no proof, as a new or well-ventilated pile is even too. The points must also warm together, and
+    faster than grain can: fans are run to cool, and their front reaches one layer after another.
+    """
+    answering = np.isfinite(history.measured_c).sum((1, 2))
+    # With the bottom layer silent, the points that are left may be just those above the grain.
+    days = np.flatnonzero(history.scanned & (2 * answering[:, -1] >= answering.max(1)))
+    empty = np.zeros(len(history), bool)
+    if not len(days):
+        return empty
+    points_c = history.measured_c[days].reshape(len(days), -1)
+    coldest_c, middle_c, warmest_c = _quantiles(points_c, 0.05, 0.5, 0.95)
+    spread_c = warmest_c - coldest_c
+    air_c = np.where(np.isfinite(history.inside_c[days]).mean() > 0.5, history.inside_c, history.outside_c)[days]
+
+    verdicts = np.zeros(len(days), bool)
+    even_since = 0
+    for scan in range(len(days)):
+        recent = slice(max(even_since, int(np.searchsorted(days, days[scan] - SWING_DAYS))), scan)
+        if scan and verdicts[scan - 1]:
+            verdicts[scan] = spread_c[scan] <= UNEVEN_C and not _left_behind(middle_c, air_c, recent)
+            even_since = even_since if verdicts[scan] else scan
+        elif spread_c[scan] > EVEN_C:
+            even_since = scan + 1
+        elif _warmed_together(points_c, days, recent):
+            verdicts[recent.start : scan + 1] = True
+    empty[days[0] :] = np.repeat(verdicts, np.diff(days, append=len(history)))
+    return empty
+
+
+def interventions(history: DailyHistory) -> list[Intervention]:
+    """In order of time. A disturbance is loading if it borders on an empty spell or warms the pile."""
+    empty = empty_days(history)
+    found = [Intervention("empty", history.day(first), history.day(last)) for first, last in _runs(empty, 0).tolist()]
+    scanned = np.flatnonzero(history.scanned)
+    bordering = np.convolve(empty, np.ones(2 * PAUSE_DAYS + 1))[PAUSE_DAYS:-PAUSE_DAYS] > 0
+    disturbed = disturbed_days(history)
+    for start, stop in _runs(~empty, 0):
+        for first, last in start + _runs(disturbed[start : stop + 1], PAUSE_DAYS):
+            ends = scanned[[np.searchsorted(scanned, first) - 1, np.searchsorted(scanned, last)]]
+            change_c = np.diff(history.measured_c[ends][..., history.grid.layers // 2 :], axis=0)
+            warmed = np.nansum(change_c) > STEP_C * np.isfinite(change_c).sum()
+            loading = warmed or bordering[first] or bordering[last]
+            found.append(
+                Intervention("loading" if loading else "ventilation", history.day(int(first)), history.day(int(last)))
+            )
+    return sorted(found, key=lambda intervention: intervention.first_day)
+
+
+def _warmed_together(points_c: Floats, days: Integers, recent: slice) -> bool:
+    """Whether every point has risen alike since one of the recent scans."""
+    scan = recent.stop
+    if scan - recent.start < 2:
+        return False
+    least_c, usual_c = _quantiles(points_c[scan] - points_c[recent], 0.05, 0.5)
+    needed_c = np.maximum(SWING_C, SWING_C_PER_DAY * (days[scan] - days[recent]))
+    return bool(((usual_c >= needed_c) & (least_c >= 0.6 * usual_c)).any())
+
+
+def _left_behind(middle_c: Floats, air_c: Floats, recent: slice) -> bool:
+    """Whether the points have stood still while the air moved, as under new grain of the air's temperature."""
+    span = slice(recent.start, recent.stop + 1)
+    known_c = air_c[span][np.isfinite(air_c[span])]
+    return bool(len(known_c) >= 3 and np.ptp(middle_c[span]) < 0.6 and np.ptp(known_c) > 3)
+
+
+def _by_layer(history: DailyHistory, days: Integers) -> Floats:
+    """(scan, layer, cable)"""
+    return history.measured_c[days].reshape(len(days), -1, history.grid.layers).swapaxes(1, 2)
+
+
+def _quantiles(values: Floats, *shares: float) -> list[Floats]:
+    """Along the last axis, ignoring NaN. np.nanquantile loops in Python, and warns where nothing is known."""
+    ordered, last = np.sort(values), (np.isfinite(values).sum(-1, keepdims=True) - 1).clip(0)
+    found = []
+    for share in shares:
+        low, high = (np.take_along_axis(ordered, to(share * last).astype(int), -1) for to in (np.floor, np.ceil))
+        found.append((low + (high - low) * (share * last % 1))[..., 0])
+    return found
+
+
+def _runs(flags: Flags, longest_pause: int) -> Integers:
+    """(run, 2): the first and last index of each."""
+    marked = np.flatnonzero(flags)
+    parts = np.split(marked, np.flatnonzero(np.diff(marked) > longest_pause + 1) + 1)
+    return np.array([(part[0], part[-1]) for part in parts if len(part)], int).reshape(-1, 2)
