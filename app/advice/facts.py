@@ -3,11 +3,20 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 GrainType = Literal["wheat", "paddy", "japonica_paddy", "corn", "soybean", "milled_rice"]
 Mode = Literal["cooling", "anti_condensation", "dehumidification", "heat_dissipation", "conditioning"]
 MoisturePct = Annotated[float, Field(ge=5, le=40, description="% wet basis")]
+
+
+def _plausible(moment: datetime) -> datetime:
+    if not 1990 <= moment.year < 2200:
+        raise ValueError("the year must lie between 1990 and 2199")
+    return moment
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_plausible)]
 
 
 class Strict(BaseModel):
@@ -35,14 +44,14 @@ class WarehouseFacts(Strict):
 
 class MoistureSample(Strict):
     kind: Literal["moisture"] = "moisture"
-    time: AwareDatetime
+    time: Moment
     moisture_pct: MoisturePct
     note: str = Field("", max_length=1000)
 
 
 class Period(Strict):
-    start: AwareDatetime
-    end: AwareDatetime | None = Field(None, description="Absent while it goes on")
+    start: Moment
+    end: Moment | None = Field(None, description="Absent while it goes on")
     note: str = Field("", max_length=1000)
 
     @model_validator(mode="after")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from app.advice.facts import LogEntry, MoistureSample
+from app.advice.facts import LogEntry, MoistureSample, Sealing
 from app.errors import ConflictError, NotFoundError
 from app.store.tables import log_entries
 from app.store.warehouses import input_revision, mark_changed
@@ -35,6 +35,14 @@ def load_log(
     if not withdrawn:
         query = query.filter_by(withdrawn_at=None)
     return [LogRecord.model_validate(dict(row)) for row in connection.execute(query).mappings()]
+
+
+def sealed_warehouses(connection: sa.Connection, now: datetime) -> dict[str, Sealing]:
+    """Those under fumigation or controlled atmosphere."""
+    sealing = log_entries.c.entry["kind"].as_string().in_(["fumigation", "controlled_atmosphere"])
+    query = sa.select(log_entries.c.warehouse_id, log_entries.c.entry).filter_by(withdrawn_at=None).where(sealing)
+    periods = ((row.warehouse_id, Sealing.model_validate(row.entry)) for row in connection.execute(query))
+    return {warehouse_id: period for warehouse_id, period in periods if period.covers(now)}
 
 
 def load_record(connection: sa.Connection, warehouse_id: str, record_id: int) -> LogRecord:

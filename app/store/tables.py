@@ -117,7 +117,7 @@ forecasts = _table(
     _required("issued_at", UtcTime),
     _required("model", Name),
     _required("fingerprint", Name),  # of the daily values, model and settings that it was made from
-    _required("arrays", Packed),  # safetensors: the forecast, its demand and the field at the origin
+    _required("arrays", Packed),  # safetensors: the forecast and its demand
     _lookup("warehouse_id", "replay", "origin"),
 )
 
@@ -143,9 +143,9 @@ advice = _table(
     _required("time", UtcTime),
     _required("action", Word),
     _required("mode", Word),
-    _required("input_revision", sa.BigInteger),
     sa.Column("forecast_id", Serial),
-    _required("report", sa.JSON),
+    _required("summary", sa.JSON),
+    sa.Column("details", sa.JSON(none_as_null=True)),  # the advice in full, with the fan plan
     _lookup("warehouse_id", "replay"),
 )
 
@@ -166,8 +166,9 @@ alerts = _table(
 accuracy = _table(
     "accuracy",
     _warehouse(),
-    _required("scored_until", sa.Date),
-    _required("record", sa.JSON),
+    _required("settled_until", sa.Date),  # the last origin whose 30 days are all in `settled`
+    _required("settled", Packed),
+    _required("running", Packed),  # the later origins, scored anew every day
     sa.PrimaryKeyConstraint("warehouse_id"),
 )
 
@@ -178,8 +179,10 @@ model_versions = _table(
     sa.Column("warehouse_id", Name, sa.ForeignKey("warehouses.id")),  # NULL: for the whole depot
     _required("name", Name),
     sa.Column("file_name", sa.String(255)),  # in the data folder; NULL for a candidate that lost
+    _required("preset", Word),
     _required("active", sa.Boolean),
-    _required("card", sa.JSON),
+    _required("learned_until", sa.Date),  # the last day of readings that it saw
+    _required("scores", sa.JSON),
     _required("created_at", UtcTime),
     _lookup("warehouse_id", "network"),
 )

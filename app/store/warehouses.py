@@ -32,6 +32,10 @@ def warehouse_ids(connection: sa.Connection) -> list[str]:
     return list(connection.scalars(sa.select(tables.warehouses.c.id).order_by(tables.warehouses.c.id)))
 
 
+def input_revisions(connection: sa.Connection) -> dict[str, int]:
+    return {row.id: row.input_revision for row in connection.execute(tables.warehouses.select().order_by("id"))}
+
+
 def input_revision(connection: sa.Connection, warehouse_id: str, *, lock: bool = False) -> int:
     """Raises NotFoundError for an unknown warehouse. With `lock`, others who write to it wait for this transaction."""
     query = sa.select(tables.warehouses.c.input_revision).filter_by(id=warehouse_id)
@@ -61,6 +65,12 @@ def mark_changed(connection: sa.Connection, warehouse_id: str) -> None:
 def load_facts(connection: sa.Connection, warehouse_id: str) -> RecordedFacts:
     newest = tables.facts.select().filter_by(warehouse_id=warehouse_id).order_by(tables.facts.c.id.desc()).limit(1)
     return RecordedFacts.model_validate(dict(connection.execute(newest).mappings().first() or {}))
+
+
+def all_facts(connection: sa.Connection) -> dict[str, WarehouseFacts]:
+    newest = sa.select(sa.func.max(tables.facts.c.id)).group_by(tables.facts.c.warehouse_id)
+    rows = connection.execute(tables.facts.select().where(tables.facts.c.id.in_(newest)))
+    return {row.warehouse_id: WarehouseFacts.model_validate(row.facts) for row in rows}
 
 
 def save_facts(connection: sa.Connection, warehouse_id: str, facts: WarehouseFacts, author: str) -> None:

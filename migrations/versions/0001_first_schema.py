@@ -116,9 +116,9 @@ def upgrade() -> None:
         sa.Column("time", UtcTime, nullable=False),
         sa.Column("action", sa.String(32), nullable=False),
         sa.Column("mode", sa.String(32), nullable=False),
-        sa.Column("input_revision", sa.BigInteger, nullable=False),
         sa.Column("forecast_id", Serial),
-        sa.Column("report", sa.JSON, nullable=False),
+        sa.Column("summary", sa.JSON, nullable=False),
+        sa.Column("details", sa.JSON),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("warehouse_id", "replay", "id"),
     )
@@ -139,8 +139,9 @@ def upgrade() -> None:
     create(
         "accuracy",
         sa.Column("warehouse_id", sa.String(64), sa.ForeignKey("warehouses.id"), nullable=False),
-        sa.Column("scored_until", sa.Date, nullable=False),
-        sa.Column("record", sa.JSON, nullable=False),
+        sa.Column("settled_until", sa.Date, nullable=False),
+        sa.Column("settled", Packed, nullable=False),
+        sa.Column("running", Packed, nullable=False),
         sa.PrimaryKeyConstraint("warehouse_id"),
     )
     create(
@@ -150,8 +151,10 @@ def upgrade() -> None:
         sa.Column("warehouse_id", sa.String(64), sa.ForeignKey("warehouses.id")),
         sa.Column("name", sa.String(64), nullable=False),
         sa.Column("file_name", sa.String(255)),
+        sa.Column("preset", sa.String(32), nullable=False),
         sa.Column("active", sa.Boolean, nullable=False),
-        sa.Column("card", sa.JSON, nullable=False),
+        sa.Column("learned_until", sa.Date, nullable=False),
+        sa.Column("scores", sa.JSON, nullable=False),
         sa.Column("created_at", UtcTime, nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("warehouse_id", "network", "id"),
