@@ -14,14 +14,17 @@ from app.grain.daily import DailyHistory
 
 # Conduction moves buried grain by about 0.1 °C a day at most.
 STEP_C, STEP_C_PER_DAY = 1.0, 0.4
-MOVING_SHARE = 0.25  # of a layer: a front or a loader reaches some cables before the others
-DRIFT_DAYS, DRIFT_C = 4, 1.5  # slow fans
+MOVING_SHARE = 0.4  # of a layer: a front or a loader reaches some cables before the others
+DRIFT_DAYS, DRIFT_C, DRIFT_C_PER_DAY = 4, 1.5, 0.25  # slow fans: a steady fall that is still going on
 PAUSE_DAYS = 3  # a shorter rest does not end an intervention
 
-EVEN_C = 1.8  # between the warmest and the coldest tenth of the points
+EVEN_C = 2.0  # between the warmest and the coldest twentieth of the points
 UNEVEN_C = 3.0
 SWING_C, SWING_C_PER_DAY = 1.2, 0.3
 SWING_DAYS = 10
+TIGHT_C = 0.8  # between the points' changes from one scan to the next
+REFILLED_C = 0.6  # more spread than the empty house had, on two scans running
+STILL_DAYS = 6
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,12 @@ def disturbed_days(history: DailyHistory) -> Flags:
         return disturbed
     lower_c = _by_layer(history, days)[:, history.grid.layers // 2 :]
     least_c = np.maximum(STEP_C, STEP_C_PER_DAY * np.diff(days))[:, None] - 1e-4  # readings are float32
-    low_c, high_c = _quantiles(np.diff(lower_c, axis=0), MOVING_SHARE, 1 - MOVING_SHARE)
+    low_c, usual_c, high_c = _quantiles(np.diff(lower_c, axis=0), MOVING_SHARE, 0.5, 1 - MOVING_SHARE)
     stepped = (np.maximum(-low_c, high_c) >= least_c).any(1)
 
     earlier = np.searchsorted(days, days[1:] - DRIFT_DAYS)
     (drift_c,) = _quantiles(lower_c[1:] - lower_c[earlier], 0.5)
-    (latest_c,) = _quantiles(np.diff(lower_c, axis=0), 0.5)
-    drifting = ((drift_c <= -DRIFT_C) & (latest_c <= -0.25 * np.diff(days)[:, None])).any(1)
+    drifting = ((drift_c <= -DRIFT_C) & (usual_c <= -DRIFT_C_PER_DAY * np.diff(days)[:, None])).any(1)
     disturbed[days[0] + 1 : days[-1] + 1] = np.repeat(stepped | drifting, np.diff(days))
     return disturbed
 
@@ -56,8 +58,8 @@ def disturbed_days(history: DailyHistory) -> Flags:
 def empty_days(history: DailyHistory) -> Flags:
     """Days on which all points follow the air. A day without a scan keeps the verdict before it.
 
-    Evenness alone is no proof, as a new or well-ventilated pile is even too. The points must also warm together, and
-    faster than grain can: fans are run to cool, and their front reaches one layer after another.
+    Evenness alone is no proof, as a new or well-ventilated pile is even too. The points must also move together, and
+    faster than grain can. The spell ends when they drift apart, or stand still while the air moves.
     """
     answering = np.isfinite(history.measured_c).sum((1, 2))
     # With the bottom layer silent, the points that are left may be just those above the grain.
@@ -71,16 +73,24 @@ def empty_days(history: DailyHistory) -> Flags:
     air_c = np.where(np.isfinite(history.inside_c[days]).mean() > 0.5, history.inside_c, history.outside_c)[days]
 
     verdicts = np.zeros(len(days), bool)
-    even_since = 0
+    since = 0  # the first scan of the present even spell, or of the present empty one
     for scan in range(len(days)):
-        recent = slice(max(even_since, int(np.searchsorted(days, days[scan] - SWING_DAYS))), scan)
         if scan and verdicts[scan - 1]:
-            verdicts[scan] = spread_c[scan] <= UNEVEN_C and not _left_behind(middle_c, air_c, recent)
-            even_since = even_since if verdicts[scan] else scan
+            lately = slice(max(since, min(scan - 2, int(np.searchsorted(days, days[scan] - STILL_DAYS)))), scan + 1)
+            lasting_c = spread_c[scan - 1 : scan + 1].min() - np.median(spread_c[since:scan])
+            if spread_c[scan] > UNEVEN_C or lasting_c > REFILLED_C:
+                since = scan + 1
+            elif days[scan] - days[lately.start] >= STILL_DAYS - 1 and _left_behind(middle_c[lately], air_c[lately]):
+                since = scan
+            else:
+                verdicts[scan] = True
         elif spread_c[scan] > EVEN_C:
-            even_since = scan + 1
-        elif _warmed_together(points_c, days, recent):
-            verdicts[recent.start : scan + 1] = True
+            since = scan + 1
+        else:
+            recent = slice(max(since, int(np.searchsorted(days, days[scan] - SWING_DAYS))), scan + 1)
+            if scans := _swinging_scans(points_c[recent], days[recent]):
+                since = scan + 1 - scans
+                verdicts[since : scan + 1] = True
     empty[days[0] :] = np.repeat(verdicts, np.diff(days, append=len(history)))
     return empty
 
@@ -104,21 +114,25 @@ def interventions(history: DailyHistory) -> list[Intervention]:
     return sorted(found, key=lambda intervention: intervention.first_day)
 
 
-def _warmed_together(points_c: Floats, days: Integers, recent: slice) -> bool:
-    """Whether every point has risen alike since one of the recent scans."""
-    scan = recent.stop
-    if scan - recent.start < 2:
-        return False
-    least_c, usual_c = _quantiles(points_c[scan] - points_c[recent], 0.05, 0.5)
-    needed_c = np.maximum(SWING_C, SWING_C_PER_DAY * (days[scan] - days[recent]))
-    return bool(((usual_c >= needed_c) & (least_c >= 0.6 * usual_c)).any())
+def _swinging_scans(points_c: Floats, days: Integers) -> int:
+    """Over how many of the last scans all points have moved as only air does; 0 if they have not."""
+    if len(days) < 3:
+        return 0
+    least_c, usual_c, most_c = _quantiles(points_c[-1] - points_c[:-1], 0.05, 0.5, 0.95)
+    fast = np.abs(usual_c) >= np.maximum(SWING_C, SWING_C_PER_DAY * (days[-1] - days[:-1]))
+    swung = fast & (least_c >= 0.6 * usual_c) & (usual_c > 0)
+    # A fall counts only if it was tight at every scan on the way, which a cooling front is not.
+    low_c, high_c = _quantiles(np.diff(points_c, axis=0), 0.05, 0.95)
+    if len(days) >= 4 and (high_c - low_c).max() <= TIGHT_C:
+        swung |= fast & (most_c <= 0.8 * usual_c) & (usual_c < 0) & ((high_c < -0.3).sum() >= 2)
+    return len(days) - int(swung.argmax()) if swung.any() else 0
 
 
-def _left_behind(middle_c: Floats, air_c: Floats, recent: slice) -> bool:
+def _left_behind(middle_c: Floats, air_c: Floats) -> bool:
     """Whether the points have stood still while the air moved, as under new grain of the air's temperature."""
-    span = slice(recent.start, recent.stop + 1)
-    known_c = air_c[span][np.isfinite(air_c[span])]
-    return bool(len(known_c) >= 3 and np.ptp(middle_c[span]) < 0.6 and np.ptp(known_c) > 3)
+    known_c = air_c[np.isfinite(air_c)]
+    expected_c = 0.25 * np.ptp(known_c) if len(known_c) else 0
+    return bool(np.ptp(middle_c) < np.clip(expected_c, 0.3, SWING_C))
 
 
 def _by_layer(history: DailyHistory, days: Integers) -> Floats:

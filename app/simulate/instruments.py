@@ -29,7 +29,7 @@ def read_scans(
     instruments: Instruments, times: Times, true_c: Floats, events: Sequence[Event], rng: np.random.Generator
 ) -> Scans:
     grid = Grid(*true_c.shape[1:])
-    values_c = rng.random(true_c.shape, np.float32)  # uniform noise: a fraction of the cost of normal
+    values_c: Floats = rng.random(true_c.shape, np.float32)  # uniform noise: a fraction of the cost of normal
     values_c -= 0.5
     values_c *= instruments.noise_c * 12**0.5
     values_c += true_c
@@ -40,8 +40,10 @@ def read_scans(
         affected_c = values_c[fault.within(times), *fault.points(grid)]
         if fault.kind == "offset":
             affected_c += fault.value_c
+        elif fault.kind == "stuck":
+            affected_c[:] = affected_c[:1]
         else:
-            affected_c[:] = {"silent": np.nan, "code": fault.value_c, "stuck": affected_c[:1]}[fault.kind]
+            affected_c[:] = fault.value_c if fault.kind == "code" else np.nan
     glitches = rng.binomial(values_c.size, instruments.glitch_share)
     values_c.flat[rng.integers(max(values_c.size, 1), size=glitches)] = rng.choice(_GLITCHES_C, glitches)
     for zeros in of_kind(events, ZeroScans):

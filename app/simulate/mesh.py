@@ -28,7 +28,7 @@ class Mesh:
         self.design = design
         self.across_m = _cell_sizes(design.width_m, 0.3, 2.0, design.width_m / 5)
         self.along_m = _cell_sizes(design.length_m, 0.3, 2.0, design.length_m / 6)
-        self.down_m = _cell_sizes(design.depth_m, 0.12, 1.5, design.depth_m / 9)
+        self.down_m = _cell_sizes(design.depth_m, 0.12, 1.35, design.depth_m / 12)
         self.plan = (len(self.across_m) + 2, len(self.along_m) + 2)
 
     def patches(self, rng: np.random.Generator) -> Floats:
@@ -137,13 +137,13 @@ def _cell_sizes(extent_m: float, first_m: float, growth: float, largest_m: float
 
 
 def _centres(sizes_m: Floats) -> Floats:
-    return sizes_m.cumsum() - sizes_m / 2
+    return np.asarray(sizes_m.cumsum() - sizes_m / 2)
 
 
 def _between(sizes_m: Floats) -> Floats:
     """(face, cell): the way through each cell from centre to centre, the two outer faces included."""
     count = len(sizes_m)
-    return (np.eye(count + 1, count) + np.eye(count + 1, count, -1)) * sizes_m / 2
+    return np.asarray((np.eye(count + 1, count) + np.eye(count + 1, count, -1)) * sizes_m / 2)
 
 
 @cache

@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 import numpy as np
 
 from app.errors import InputError
-from app.grain.arrays import Flags, Floats
+from app.grain.arrays import Flags, Floats, Integers
 from app.grain.readings import AirReadings, Scans, Series
 from app.simulate import physics
 from app.simulate.design import Design, Instruments
@@ -18,6 +18,7 @@ from app.simulate.mesh import Mesh, humidity_kg_kg, sensor_positions_m
 from app.simulate.weather import ZONE, Weather
 
 _PATCH_RADIUS_M = 1.5
+_WASHING_M3_T = 400  # the air that takes two thirds of a hot spot away
 _SKIN_M = 0.1  # a sensor less deep than this feels the air directly
 _AIR_SPREAD = 0.06  # how unevenly sensors in the air feel the roof
 
@@ -114,10 +115,9 @@ class Simulation:
     def truth(self) -> Truth:
         """So far; its last values are the present state."""
         drive, state = self._drive, self._state
-        series = (drive.pile_fans, drive.headspace_fans, drive.fill, state.mean_c, state.mean_moisture_pct)
-        pile_fans, headspace_fans, fill, mean_c, moisture_pct = series
-        whole = Truth(self.weather.times, pile_fans, headspace_fans, fill, mean_c, moisture_pct, state.headspace_c)
-        return whole.select(slice(self.hour))
+        done = (drive.pile_fans, drive.headspace_fans, drive.fill)
+        results = (state.mean_c, state.mean_moisture_pct, state.headspace_c)
+        return Truth(self.weather.times, *done, *results).select(slice(self.hour))
 
     def sensors_c(self) -> Floats:
         """The present (row, column, layer) temperatures, without noise or faults."""
@@ -142,7 +142,7 @@ class Simulation:
             self._scans_c.append(
                 physics.advance(self._pile, self._drive, self._state, self.hour, end, step_h, *self._probes)
             )
-            washing = self.design.airflow_m3_h_t / 400
+            washing = self.design.airflow_m3_h_t / _WASHING_M3_T
             physics.fade(self._strength, self._feeding_c, self._fading, washing, self._drive.pile_fans, self.hour, end)
             self.hour = end
 
@@ -176,11 +176,12 @@ class Simulation:
         self._strength[self.hour] = 0
         self._strength[self.hour, 0] = 1
 
-    def _at_sensors(self, grain_c: Floats, hours: np.typing.NDArray[np.int64]) -> Floats:
+    def _at_sensors(self, grain_c: Floats, hours: Integers) -> Floats:
         """(scan, row, column, layer) from the (scan, sensor) grain temperatures of the cells."""
         air_share = (1 - self.sensor_depth_m.ravel() / _SKIN_M).clip(0, 1)
         values_c = grain_c + self._strength[hours + 1].astype(np.float32) @ self._shapes
-        air_c, roof_c, fill = self._state.headspace_c[hours], self._drive.roof_c[hours], self._drive.fill[hours]
+        series = (self._state.headspace_c, self._drive.roof_c, self._drive.fill)
+        air_c, roof_c, fill = (values[hours.clip(0)] for values in series)
         physics.expose(values_c, air_c, roof_c, fill, air_share, self._roof_share, self._uncovered_at)
         return np.asarray(values_c.reshape(-1, *self.design.grid))
 
