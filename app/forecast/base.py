@@ -1,0 +1,83 @@
+"""What all forecasters share, and the simplest one: persistence."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from app.errors import TooFewReadingsError
+from app.forecast.history_limits import HISTORY_DAYS, MIN_HISTORY_DAYS
+from app.grain.arrays import Floats
+from app.grain.blocks import MEAN, block_states
+from app.grain.daily import DailyHistory
+from app.grain.field_forecast import HORIZON_DAYS, FieldForecast
+from app.weights import Card, save_weights, weights_digest
+
+KIND = "forecaster"
+BAND_SHARE = 0.9
+MAX_LEAD_DAYS = 2 * HORIZON_DAYS  # from the last scan; later days repeat this one under a widening band
+MIN_HALF_BAND_C = 0.05
+
+
+class Outlook(NamedTuple):
+    """The days after the last scan."""
+
+    sensors_c: Floats  # (lead, row, column, layer)
+    states: Floats  # (lead, block_x, block_y, block_z, variable)
+    half_band_c: Floats  # (lead, block_x, block_y, block_z)
+
+
+class Forecaster(ABC):
+    card: Card
+
+    @abstractmethod
+    def outlook(self, history: DailyHistory, leads: int) -> Outlook:
+        """From a history whose last day has a scan."""
+
+    @abstractmethod
+    def weights(self) -> dict[str, Tensor]: ...
+
+    @cached_property
+    def name(self) -> str:
+        weights = self.weights()
+        return f"{self.card['preset']}-{weights_digest(weights)[:8]}" if weights else str(self.card["preset"])
+
+    def save(self, path: Path) -> None:
+        save_weights(path, KIND, self.weights(), self.card)
+
+    def forecast(self, history: DailyHistory) -> FieldForecast:
+        """The 30 days after `history.last_day` if nobody acts. Days since the last scan are forecast on the way."""
+        days = len(history) if history.scanned.any() else 0
+        if days < MIN_HISTORY_DAYS:
+            raise TooFewReadingsError(f"a forecast needs {MIN_HISTORY_DAYS} days of readings, and there are {days}")
+        stop = int(np.flatnonzero(history.scanned)[-1]) + 1
+        start = int(np.flatnonzero(history.scanned[:stop] & (np.arange(stop) >= stop - HISTORY_DAYS))[0])
+        leads = len(history) - stop + np.arange(1, HORIZON_DAYS + 1)
+        rolled = np.minimum(leads, MAX_LEAD_DAYS)
+        sensors_c, states, half_band_c = (
+            x[rolled - 1] for x in self.outlook(history.cut(start, stop), int(rolled[-1]))
+        )
+        half_band_c = np.maximum(half_band_c, MIN_HALF_BAND_C) * np.sqrt(leads / rolled)[:, None, None, None]
+        mean_c = states[..., MEAN]
+        return FieldForecast(history.last_day, sensors_c, states, mean_c - half_band_c, mean_c + half_band_c)
+
+
+class Persistence(Forecaster):
+    """Nothing changes. The band is that of a random walk with the block's own past changes."""
+
+    def __init__(self) -> None:
+        self.card = {"preset": "persistence"}
+
+    def weights(self) -> dict[str, Tensor]:
+        return {}
+
+    def outlook(self, history: DailyHistory, leads: int) -> Outlook:
+        states = block_states(history.filled_c)
+        span = min(HORIZON_DAYS, len(history) // 2)
+        changes_c = np.abs(states[span:, ..., MEAN] - states[: len(history) - span, ..., MEAN])
+        growth = np.sqrt(np.arange(1, leads + 1) / max(span, 1))
+        half_band_c = np.multiply.outer(growth, np.quantile(changes_c, BAND_SHARE, axis=0))
+        return Outlook(history.filled_c[-1:].repeat(leads, 0), states[-1:].repeat(leads, 0), half_band_c)
