@@ -10,7 +10,6 @@ from app.advice.alert_findings import (
     Finding,
     Severity,
     clusters,
-    flags_of,
     highest,
     linger,
     of_kind,
@@ -19,7 +18,8 @@ from app.advice.alert_findings import (
 )
 from app.advice.facts import FanRun, Handling
 from app.advice.guards import FIRE_C
-from app.advice.hot_spots import Steps, layer_scores, sensor_scores, standing_heat
+from app.advice.hot_spot_steps import Steps
+from app.advice.hot_spots import layer_scores, sensor_scores, standing_heat
 from app.advice.reasons import Reason
 from app.advice.situation import Situation
 from app.grain.arrays import Flags
@@ -78,28 +78,23 @@ def logged_work(situation: Situation, history: DailyHistory, longest_open: timed
 
 def hot_spots(
     steps: Steps,
-    measured: Flags,
     buried: Flags,
     scan_time: datetime,
     open_findings: Sequence[Finding],
     settings: AlertSettings,
 ) -> list[Finding]:
-    """`measured` marks the sensors that answered on the last day. Neighbours that heat are one finding."""
-    field_c = steps.fields_c[-1].reshape(buried.shape)
+    """Neighbours that heat are one finding, placed at the one that stands highest above its layer."""
+    field_c, measured = steps.fields_c[-1].reshape(buried.shape), steps.measured[-1].reshape(buried.shape)
     scores = settings.hot_spot_sensitivity * sensor_scores(steps, buried.shape[1]).reshape(buried.shape)
     scores = np.maximum(scores * buried, standing_heat(steps).reshape(buried.shape)) * measured
     above_layer_c = field_c - steps.layers_c[-1]
-    stands_out = (above_layer_c >= STANDS_OUT_C) & ~(
-        field_c < steps.recent_air_c(14).sum() / max(len(steps.recent_air_c(14)), 1)
-    )
+    stands_out = (above_layer_c >= STANDS_OUT_C) & ~(field_c < steps.mean(steps.outside_c, steps.since(14)))
     findings = []
     for old, members in clusters(scores >= 1, of_kind(open_findings, "hot_spot")):
         heating = members & (scores >= 1)
-        if old and not heating.any():
-            heating = members & flags_of(
-                [((old.row or 1) - 1, (old.column or 1) - 1, (old.layer or 1) - 1)], buried.shape
-            )
         sensor = highest(above_layer_c, heating if heating.any() else members)
+        if old and not heating.any():
+            sensor = next((s for s in sensors_of(members) if place(s) == old.model_dump(include=set(place(s)))), sensor)
         now_c = float(field_c[sensor])
         opened_c = now_c if old is None or old.opened_c is None else old.opened_c
         finding = Finding(
@@ -109,7 +104,6 @@ def hot_spots(
             reason=Reason.of("hot_spot", temperature_c=now_c, **place(sensor)),
             sensors=sensors_of(members),
             opened_c=opened_c,
-            clear_since=None,
             **place(sensor),
         )
         cooled = now_c <= opened_c - COOLED_C

@@ -10,7 +10,7 @@ from app.advice.alert_feeds import sensor_faults, stale_feeds, sudden_rises
 from app.advice.alert_findings import AlertSettings, Finding, Kind, Severity, of_kind
 from app.advice.alert_heating import fires, heating_layers, hot_spots, logged_work
 from app.advice.alert_limits import condensation, storage_limits
-from app.advice.hot_spots import Steps
+from app.advice.hot_spot_steps import Steps
 from app.advice.observation import observe
 from app.advice.reasons import Reason
 from app.advice.settings import AdviceSettings
@@ -51,12 +51,12 @@ def _grain_findings(
     empty = empty_days(history)
     if empty[-1]:
         return [Finding(key="empty", kind="empty", severity="info", reason=Reason.of("empty_house"))]
-    buried, measured = np.isfinite(seen.buried_c), np.isfinite(history.measured_c[history.scanned][-1])
+    buried = np.isfinite(seen.buried_c)
     steps = Steps.of(history, buried, empty | logged_work(situation, history, timedelta(days=advice.max_fan_run_days)))
     # Today's headspace says nothing about grain that was last seen long ago.
     fresh = situation.now - seen.scan_time <= timedelta(days=advice.max_grain_age_days)
     return [
-        *hot_spots(steps, measured, buried, seen.scan_time, open_findings, settings),
+        *hot_spots(steps, buried, seen.scan_time, open_findings, settings),
         *heating_layers(steps, buried, seen.scan_time, open_findings, settings),
         *storage_limits(situation, seen.buried_c, seen.scan_time, open_findings),
         *(
