@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from app.grain.arrays import Flags, Floats
+from app.grain.arrays import Flags, Floats, Times
 from app.grain.clock import to_datetime64
 from app.grain.readings import AirReadings, Scans
 from app.store import tables
@@ -92,6 +92,15 @@ def load_air(connection: sa.Connection, warehouse_id: str, since: datetime | Non
     if not rows:
         return AirReadings.empty()
     return AirReadings(times, *np.array(list(zip(*rows, strict=True))[: len(_AIR_COLUMNS)], np.float64))
+
+
+def scan_times(connection: sa.Connection, warehouse_id: str) -> Times:
+    return newest(connection, tables.scans, warehouse_id, sa.true(), ())[0]
+
+
+def any_marked_faulty(connection: sa.Connection, warehouse_id: str) -> bool:
+    query = sa.select(tables.scans.c.revision).filter_by(warehouse_id=warehouse_id)
+    return connection.scalar(query.where(tables.scans.c.marked_faulty.is_not(None)).limit(1)) is not None
 
 
 def first_scan_time(connection: sa.Connection, warehouse_id: str) -> datetime | None:

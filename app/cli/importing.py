@@ -1,0 +1,112 @@
+"""`granair import`, and what `granair doctor` prints about the sources."""
+
+from collections.abc import Sequence
+from datetime import tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.output import depot_time, print_table
+
+if TYPE_CHECKING:
+    from app.service.source_check import SourceReport
+    from app.store.revisions import Saved
+
+
+def _option(metavar: str, text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar=metavar, help=text, show_default=False)
+    return option
+
+
+def import_files(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV, xls, xlsx or JSON files, or folders")],
+    warehouse: Annotated[str | None, _option("ID", "Overrides the name in the file")] = None,
+    column: Annotated[list[str] | None, _option("MEANING=NAME", "Names a column, such as time=batch")] = None,
+    grid: Annotated[str | None, _option("ROWSxCOLUMNSxLAYERS", "For wide, blob and cable-numbered files")] = None,
+    zone: Annotated[str | None, _option("NAME", "The zone of the file's times, if not the depot's")] = None,
+    date_order: Annotated[str | None, _option("dmy|mdy", "For dates such as 01/02/2024")] = None,
+    index_base: Annotated[str | None, _option("0|1", "Where indices start; 0,0,1 sets each axis")] = None,
+    layers_from: Annotated[str | None, _option("top|bottom", "Where the first layer lies (default: top)")] = None,
+    byte_order: Annotated[str | None, _option("little|big", "Of blobs (default: little)")] = None,
+    fault_value: Annotated[list[float] | None, _option("VALUE", "A value that means a fault here")] = None,
+    period: Annotated[str | None, _option("KIND", "Rows are periods, such as of fumigation or fan_run")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be stored, and store nothing")] = False,
+) -> None:
+    """Read grain and air files. Either all of them are stored, or none."""
+    from app.service.depot import Depot
+    from app.service.ingest import import_paths
+    from app.sources.settings import ReadOptions
+
+    options = ReadOptions.from_command(
+        column,
+        fault_value,
+        warehouse=warehouse,
+        grid=grid,
+        zone=zone,
+        date_order=date_order,
+        index_base=index_base,
+        layers_from=layers_from,
+        byte_order=byte_order,
+        period=period,
+    )
+    depot = Depot.open()
+    report = import_paths(depot, files, options, dry_run=dry_run)
+    rows = [
+        (
+            house.warehouse,
+            _grid(house.grid),
+            f"{house.readings:,}",
+            _counts(house.scans),
+            _counts(house.air),
+            house.log_changes or None,
+            depot_time(house.first, depot.zone),
+            depot_time(house.last, depot.zone),
+        )
+        for house in report.warehouses
+    ]
+    print_table(("Warehouse", "Grid", "Readings", "Scans", "Air readings", "Log changes", "From", "To"), rows)
+    for note in report.notes:
+        print(note)
+    if dry_run:
+        print("Dry run: nothing was stored.")
+
+
+def print_source_reports(reports: Sequence["SourceReport"], zone: tzinfo) -> None:
+    for report in reports:
+        print(f"Source {report.name}: {f'FAILED: {report.error}' if report.error else report.shape}")
+        if report.columns:
+            print("Columns: " + ", ".join(f"{meaning}={name}" for meaning, name in report.columns.items()))
+        rows = [
+            (
+                house.warehouse,
+                _grid(house.grid),
+                depot_time(house.last_scan, zone),
+                None if house.faulty_share is None else f"{house.faulty_share:.1%}",
+                " ".join("-" if mean is None else f"{mean:.1f}" for mean in house.layer_means_c) or None,
+                depot_time(house.last_air, zone),
+                ", ".join(house.log_kinds) or None,
+            )
+            for house in report.warehouses
+        ]
+        if rows:
+            headers = (
+                "Warehouse",
+                "Grid",
+                "Last scan",
+                "Faulty points",
+                "Layer means °C, top first",
+                "Last air",
+                "Log",
+            )
+            print_table(headers, rows)
+        for warning in report.warnings:
+            print(f"Warning: {warning}")
+
+
+def _grid(grid: Sequence[int] | None) -> str | None:
+    return "x".join(map(str, grid)) if grid else None
+
+
+def _counts(saved: "Saved") -> str | None:
+    return ", ".join(f"{count:,} {what}" for what, count in vars(saved).items() if count) or None

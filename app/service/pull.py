@@ -1,0 +1,189 @@
+"""Pulls the depot's databases.
+
+A checksum of each hour's rows is stored with what was read from them, and an hour is read whenever its checksum is
+new. So late rows, corrections and an interrupted pull need no handling of their own.
+"""
+
+import hashlib
+import logging
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+from pydantic import BaseModel, Field
+
+from app.errors import GranairError, InputError
+from app.service.depot import Depot
+from app.service.ingest import save_delivery
+from app.service.source_reading import EVERY_WAREHOUSE, Reading, believable_span, read_span
+from app.sources.collector import Delivery
+from app.sources.headers import STATES
+from app.sources.mysql import HOUR, Hour, MySqlTable, open_table
+from app.sources.settings import ReadOptions, SourceSettings
+from app.sources.times import EARLIEST
+from app.store.notes import read_note, write_note
+from app.store.source_log import SourceLog
+
+STEP = timedelta(days=7)
+REVIEW_BUDGET_S = 5.0  # a pull spends this on older weeks, and the next one goes on from there
+CHUNK_BYTES = 4_000_000
+AT_ONCE = 4
+
+logger = logging.getLogger(__name__)
+
+
+class SourceState(BaseModel):
+    last_success: datetime | None = None
+    last_error: str | None = Field(None, description="Why the last pull failed; null if it did not")
+    last_error_at: datetime | None = None
+    skipped_rows: int = Field(0, description="Rows of the source that cannot be used as they stand")
+    skipped_examples: list[str] = []
+
+
+class _Cursor(BaseModel):
+    options: str = ""  # a hash of the settings that the rows were read with
+    read_until: datetime = EARLIEST  # the start of the newest week that was read
+    review_from: datetime = EARLIEST
+    skipped: dict[str, int] = {}  # by week
+    undated: int = 0
+    delivered: bool = False  # whether any row was usable
+    reasons: list[str] = []
+
+
+def pull_sources(depot: Depot) -> dict[str, str]:
+    """Returns the failures by source. Sources for all warehouses come last, when the others have registered them."""
+    sources, failures = depot.settings.sources, {}
+    with ThreadPoolExecutor(AT_ONCE) as pool:  # so that a hung source holds up no other
+        for shared in (False, True):
+            names = [name for name, source in sources.items() if source.all_warehouses == shared]
+            failures |= dict(zip(names, pool.map(lambda name: _pull_and_note(depot, name), names), strict=True))
+    return {name: failure for name, failure in failures.items() if failure}
+
+
+def source_states(depot: Depot) -> dict[str, SourceState]:
+    with depot.store.read() as connection:
+        return {
+            name: SourceState.model_validate(read_note(connection, _note(name, "state")) or {})
+            for name in depot.settings.sources
+        }
+
+
+def _pull_and_note(depot: Depot, name: str) -> str | None:
+    source, failure = depot.settings.sources[name], None
+    pull = _Pull(depot, name, source)
+    try:
+        with open_table(source) as table:
+            pull.run(table)
+    except GranairError as error:
+        failure = str(error)
+    except Exception as error:
+        logger.exception("pulling the source %s failed", name)
+        failure = f"an unexpected {type(error).__name__}; the log has the cause"
+    state, now, cursor = source_states(depot)[name], datetime.now(UTC), pull.cursor
+    state.last_error, state.skipped_rows = failure, sum(cursor.skipped.values()) + cursor.undated
+    state.last_success, state.last_error_at = (state.last_success, now) if failure else (now, state.last_error_at)
+    state.skipped_examples = cursor.reasons if any(cursor.skipped.values()) else []
+    if cursor.undated:
+        state.skipped_examples.append(f"{cursor.undated:,} rows have no time, a placeholder or one in the future")
+    with depot.store.write() as connection:
+        write_note(connection, _note(name, "state"), state.model_dump(mode="json"))
+    return failure
+
+
+class _Pull:
+    def __init__(self, depot: Depot, name: str, source: SourceSettings) -> None:
+        self.depot, self.name, self.source = depot, name, source
+        self.shared_by = depot.warehouses() if source.all_warehouses else []
+        meaningful = {*ReadOptions.model_fields, "database", "table", "query", "charset", "since"}
+        stated = f"{source.model_dump_json(include=meaningful)} {depot.zone} {self.shared_by}"
+        options = hashlib.sha256(stated.encode()).hexdigest()[:16]
+        with depot.store.read() as connection:
+            cursor = _Cursor.model_validate(read_note(connection, _note(name, "cursor")) or {})
+        self.cursor = cursor if cursor.options == options else _Cursor(options=options)
+
+    def run(self, table: MySqlTable) -> None:
+        cursor, (since, until) = self.cursor, believable_span(self.depot, self.source)
+        span, cursor.undated = table.span(since, until), table.count_undated(EARLIEST, until)
+        if span is None and cursor.undated:
+            raise InputError("no row has a time that MySQL can read; convert it in a query, as with STR_TO_DATE")
+        if self.source.period:
+            self._pull_periods(table, since, until)
+        elif span:
+            first, last = (EARLIEST + (moment - EARLIEST) // STEP * STEP for moment in span)
+            weeks = [first + STEP * index for index in range((last - first) // STEP + 1)]
+            recent = min(cursor.read_until, last) - STEP
+            for week in (week for week in weeks if week >= recent):
+                cursor.read_until = week
+                self._pull_week(table, week, since, until)
+            older = sorted((week for week in weeks if week < recent), key=lambda week: week < cursor.review_from)
+            deadline = time.monotonic() + REVIEW_BUDGET_S
+            for week in older:
+                self._pull_week(table, week, since, until)
+                cursor.review_from = week + STEP
+                if time.monotonic() > deadline:
+                    break
+            cursor.skipped = {week: count for week, count in cursor.skipped.items() if week >= f"{first:%F}"}
+        self._save(Reading())
+        if any(cursor.skipped.values()) and not cursor.delivered:
+            raise InputError(f"no row can be used: {cursor.reasons[0]}")
+
+    def _pull_week(self, table: MySqlTable, week: datetime, since: datetime, until: datetime) -> None:
+        hours = table.hours(max(week, since), min(week + STEP, until))
+        with self.depot.store.read() as connection:
+            note = read_note(connection, _note(self.name, f"{week:%F}")) or {}
+        known = note["hours"] if note.get("options") == self.cursor.options else {}
+        done = {hour.name: known[hour.name] for hour in hours if known.get(hour.name, [""])[0] == hour.checksum}
+        states = bool(table.header.place.keys() & STATES)
+        if states and len(done) < len(hours):  # a period can only be told from all the states that follow
+            changed = next(hour.name for hour in hours if hour.name not in done)
+            done = {name: value for name, value in done.items() if name < changed}
+        for chunk in _chunks(hours, set(done)):
+            first, last = (datetime.strptime(hour.name, HOUR) for hour in (chunk[0], chunk[-1]))
+            reading = read_span(self.depot, self.source, table, first, last + timedelta(hours=1))
+            done |= {hour.name: [hour.checksum, reading.skipped[hour.name]] for hour in chunk}
+            self._save(reading, {f"{week:%F}": {"options": self.cursor.options, "hours": done}})
+        self.cursor.skipped.pop(f"{week:%F}", None)
+        if skipped := sum(count for _, count in done.values()):
+            self.cursor.skipped[f"{week:%F}"] = skipped
+
+    def _pull_periods(self, table: MySqlTable, since: datetime, until: datetime) -> None:
+        """Such tables are short, and a row's start may be corrected, so they are read whole."""
+        reading = read_span(self.depot, self.source, table, since, until)
+        self.cursor.skipped = {"all": reading.skipped.total()}
+        complete = not reading.skipped and not self.cursor.undated
+        self._save(reading, all_periods=complete)
+        for name in sorted(set(self.depot.warehouses()) - self._by_warehouse(reading).keys()) if complete else []:
+            with self.depot.store.write() as connection:
+                SourceLog(connection, name, self.name, str(self.source.period)).put_periods({}, complete=True)
+
+    def _by_warehouse(self, reading: Reading) -> dict[str, Delivery]:
+        if self.source.all_warehouses and reading.deliveries:
+            return dict.fromkeys(self.shared_by, reading.deliveries[EVERY_WAREHOUSE])
+        return reading.deliveries
+
+    def _save(self, reading: Reading, notes: dict[str, object] | None = None, *, all_periods: bool = False) -> None:
+        self.cursor.reasons = reading.reasons or self.cursor.reasons
+        self.cursor.delivered |= bool(reading.deliveries)
+        with self.depot.store.write() as connection:
+            for name, delivery in self._by_warehouse(reading).items():
+                save_delivery(connection, name, delivery, self.name, all_periods=all_periods)
+            for part, value in {**(notes or {}), "cursor": self.cursor.model_dump(mode="json")}.items():
+                write_note(connection, _note(self.name, part), value)
+
+
+def _chunks(hours: list[Hour], done: set[str]) -> Iterator[list[Hour]]:
+    """Runs of hours to read, each of a bounded size."""
+    chunk: list[Hour] = []
+    for hour in hours:
+        if chunk and (hour.name in done or sum(part.size_bytes for part in (*chunk, hour)) > CHUNK_BYTES):
+            yield chunk
+            chunk = []
+        if hour.name not in done:
+            chunk.append(hour)
+    if chunk:
+        yield chunk
+
+
+def _note(source: str, part: str) -> str:
+    return f"source:{source}:{part}"

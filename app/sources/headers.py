@@ -1,0 +1,184 @@
+"""What each column of a table means, and so which shape the table has."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from app.errors import InputError
+from app.sources.settings import PeriodKind, ReadOptions
+
+AIR = ("inside_temperature", "inside_humidity", "outside_temperature", "outside_humidity", "precipitation")
+STATES: tuple[PeriodKind, ...] = get_args(PeriodKind)
+
+# Besides the meaning's own name. Where a table has several, the earlier wins.
+_OTHER_NAMES = {
+    "warehouse": "hwdm 货位代码 仓房号 仓号 仓房编号 仓房代码 货位号 仓库编号 仓库号 warehouseid "
+    "warehousecode warehouseno housecode houseid houseno house storecode storeid granaryid granary siloid silo "
+    "仓房名称 仓库名称 货位名称 仓名 仓房 仓库 货位 粮仓 廒间 warehousename housename granaryname",
+    "time": "jcsj 检测时间 测温时间 采集时间 测量时间 监测时间 观测时间 取样时间 扦样时间 记录时间 日期时间 "
+    "testdate testtime recordtime detectiontime collecttime scantime sampletime datetime timestamp 时间",
+    "date": "检测日期 测温日期 采集日期 取样日期 日期",
+    "end": "endtime 结束时间",
+    "row": "行 行号 排 排号 rowno rowindex",
+    "column": "列 列号 col colno columnno colindex columnindex",
+    "cable": "电缆 电缆号 电缆编号 缆号 测温电缆 根 根号 cableno cableid",
+    "layer": "层 层号 粮层 层数 layerno layerindex level",
+    "temperature": "粮温 粮食温度 温度 温度值 测点温度 graintemperature graintemp temperaturec tempc temp value",
+    "faulty": "",
+    "packed": "lswdzjh 粮食温度值集合 温度值集合 tempvalues",
+    "blob": "tset",
+    "inside_temperature": "cfnw 仓房内温 仓温 内温 仓内温度 仓内温 int indoortemp indoortemperature insidetemp",
+    "inside_humidity": "cfns 仓房内湿 仓湿 内湿 仓内湿度 仓内湿 inh indoorhumidity insiderh",
+    "outside_temperature": "cfww 仓房外温 外温 气温 仓外温度 仓外温 室外温度 outt "
+    "outdoortemp outdoortemperature outsidetemp",
+    "outside_humidity": "cfws 仓房外湿 外湿 气湿 仓外湿度 仓外湿 室外湿度 outh outdoorhumidity outsiderh",
+    "precipitation": "降水量 降雨量 雨量 降水 降雨 precipitationmm rainfall rain raining",
+    "moisture": "水分 粮食水分 含水率 moisturepct",
+    "fan_run": "风机状态 通风状态 fan fanon fanstate",
+    "fumigation": "熏蒸 熏蒸状态 fumigating",
+    "controlled_atmosphere": "气调 气调状态",
+    "loading": "入粮状态",
+    "unloading": "出粮状态",
+}
+NAMES = {meaning: [meaning.replace("_", ""), *others.split()] for meaning, others in _OTHER_NAMES.items()}
+_START_NAMES = ["start", "starttime", "开始时间"]
+_AXIS = re.compile(r"(?:grid|pos|point|坐标)?([xyz])(?:坐标|轴|index)?")
+_POINT_PREFIX = "布点号|布点|测温点|测点号|测点|点号|点|温度|point|sensor|temperature|temp|p|t|s|"
+_KNOWN = {name for names in NAMES.values() for name in names}
+
+Shape = Literal["point", "packed", "blob", "wide"]
+
+
+@dataclass(frozen=True)
+class Header:
+    names: Sequence[str]
+    place: dict[str, int]  # the column of each meaning
+    wide: list[int]  # the columns of a wide table's points, in point order
+    shape: Shape | None  # None: no grain temperatures
+
+    @property
+    def used(self) -> list[int]:
+        return [*self.place.values(), *self.wide]
+
+    @property
+    def unused(self) -> list[str]:
+        used = set(self.used)
+        return [name for index, name in enumerate(self.names) if name.strip() and index not in used]
+
+
+def plain(name: str) -> str:
+    """A name without its unit, letter case, spaces and punctuation."""
+    text = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"[(\[][^()\[\]]*[)\]]|°c|%rh|/mm|[\W_]", "", text)
+
+
+def header_score(cells: Sequence[str], options: ReadOptions) -> int:
+    """How many of a row's cells are known column names."""
+    return len({plain(cell) for cell in cells} & (_KNOWN | {plain(name) for name in options.columns.values()}) - {""})
+
+
+def understand(names: Sequence[str], options: ReadOptions, *, needs_warehouse: bool = True) -> Header:
+    place = _places(names, options)
+    found = f"; the columns are {', '.join(name[:40] for name in names[:20] if name)}"
+
+    def require(meaning: str, other_way: str = "") -> None:
+        if meaning not in place:
+            raise InputError(f"no {meaning} column: name it with {options.column_hint(meaning)}{other_way}{found}")
+
+    if "time" not in place and "date" in place:
+        place["time"] = place.pop("date")
+    require("time")
+    if needs_warehouse and options.warehouse is None:
+        require("warehouse", f", or give {options.hint('warehouse', 'ID')}")
+    if options.period:
+        require("end")
+        return Header(names, {key: place[key] for key in ("warehouse", "time", "end") if key in place}, [], None)
+    if place.pop("end", None) is not None and not place.keys() & {"temperature", "packed", "blob", *AIR}:
+        raise InputError(f"the rows look like periods: say of what, such as {options.hint('period', 'fumigation')}")
+    wide = [] if place.keys() & {"packed", "blob", "layer"} else _wide_columns(names, place, options)
+    shape: Shape | None = "packed" if "packed" in place else "blob" if "blob" in place else "wide" if wide else None
+    indexed = {"row", "column", "cable", "layer", "temperature", "faulty"}
+    if shape:
+        place = {meaning: index for meaning, index in place.items() if meaning not in indexed}
+    elif place.keys() & indexed or any(_AXIS.fullmatch(plain(name)) for name in names):
+        shape = "point"
+        _place_axes(names, place, options)
+        if {"row", "column"} <= place.keys():
+            place.pop("cable", None)
+        for meaning in ("temperature", "layer", *(() if "cable" in place else ("row", "column"))):
+            require(meaning)
+        if "cable" in place and (axes := {"row", "column"} - place.keys()) != {"row", "column"}:
+            place[axes.pop()] = place.pop("cable")  # cables counted within their row or column
+    elif not place.keys() & {*AIR, *STATES, "moisture"}:
+        require("temperature")
+    for meaning in place.keys() & {"temperature", "inside_temperature", "outside_temperature"}:
+        if re.search(r"°\s*F|℉|\(F\)", names[place[meaning]], re.IGNORECASE):
+            raise InputError(f"the column {names[place[meaning]]!r} is in Fahrenheit; convert it to °C")
+    return Header(names, place, wide, shape)
+
+
+def _places(names: Sequence[str], options: ReadOptions) -> dict[str, int]:
+    columns = defaultdict(list)
+    for index, name in enumerate(names):
+        columns[plain(name)].append(index)
+
+    def only(indices: list[int], meaning: str) -> int:
+        if len(indices) > 1:
+            both = " and ".join(repr(names[index]) for index in indices[:2])
+            raise InputError(f"{both} could both be the {meaning}: rename one, or use {options.column_hint(meaning)}")
+        return indices[0]
+
+    place: dict[str, int] = {}
+    for meaning, wanted in options.columns.items():
+        if meaning != "points":
+            indices = [index for index, name in enumerate(names) if name.strip() == wanted] or columns[plain(wanted)]
+            if indices:
+                place[meaning] = only(indices, meaning)
+    for known, aliases in NAMES.items():
+        for alias in (_START_NAMES if known == "time" and options.period else []) + aliases:
+            free = [index for index in columns[alias] if index not in place.values()]
+            if free and known not in place:
+                place[known] = only(free, known)
+    return place
+
+
+def unmatched_columns(header: Header, options: ReadOptions) -> set[str]:
+    """The stated meanings whose column this table lacks."""
+    names = {plain(name) for name in header.names}
+    return {
+        meaning
+        for meaning, wanted in options.columns.items()
+        if not (header.wide if meaning == "points" else plain(wanted) in names)
+    }
+
+
+def _place_axes(names: Sequence[str], place: dict[str, int], options: ReadOptions) -> None:
+    free = {
+        match[1]: index
+        for index, name in enumerate(names)
+        if (match := _AXIS.fullmatch(plain(name))) and index not in place.values()
+    }
+    if "layer" not in place and len(free) == 3:
+        if not place.keys() & {"row", "column"}:
+            either = " or ".join(options.column_hint("layer", names[free[axis]]) for axis in "zy")
+            raise InputError(f"it is not clear which of x, y and z is the vertical axis: say {either}")
+        return
+    missing = [meaning for meaning in ("row", "column", "layer") if meaning not in place]
+    if len(missing) == len(free) and ("layer" in place or len(free) == 1):
+        place.update(zip(missing, (free[axis] for axis in sorted(free)), strict=True))
+
+
+def _wide_columns(names: Sequence[str], place: dict[str, int], options: ReadOptions) -> list[int]:
+    prefix = _POINT_PREFIX + (f"|{re.escape(plain(options.columns['points']))}" if "points" in options.columns else "")
+    families = defaultdict(list)
+    for index, name in enumerate(names):
+        if index not in place.values() and (match := re.fullmatch(rf"({prefix})([0-9]{{1,6}})(?:号点?)?", plain(name))):
+            families[match[1]].append((int(match[2]), index))
+    family = sorted(max(families.values(), key=len, default=[]))
+    for expected, (number, index) in enumerate(family, min(family[0][0], 1) if family else 0):
+        if number != expected:
+            raise InputError(f"the points' columns are not numbered in sequence: {names[index]!r} should be {expected}")
+    return [index for _, index in family]

@@ -1,0 +1,56 @@
+"""A batch of a table's rows while it is being read, with the reason for each row that cannot be used."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from app.grain.arrays import Flags, Floats, Integers
+from app.sources.cells import numbers, trimmed
+from app.sources.headers import Header
+
+LINE = "line"
+
+
+class Rows:
+    """`frame` has the column LINE, and the table's columns as text under their index."""
+
+    def __init__(self, frame: pl.DataFrame, header: Header) -> None:
+        self.frame, self.header = frame, header
+        self.usable = np.ones(len(frame), bool)
+        self.refused: dict[int, str] = {}  # by line: wrong, so a file is not imported
+        self.left: dict[int, str] = {}  # by line: no readings, or none with a believable time
+        self._lines = frame[LINE].to_numpy()
+
+    def has(self, meaning: str) -> bool:
+        return meaning in self.header.place
+
+    def text(self, meaning: str) -> pl.Series:
+        return trimmed(self.frame[str(self.header.place[meaning])])
+
+    def numbers(self, meaning: str, *, words: bool = False) -> Floats:
+        """NaN throughout if there is no such column."""
+        if not self.has(meaning):
+            return np.full(len(self.frame), np.nan)
+        cells = self.text(meaning)
+        values, unreadable = numbers(cells, words=words)
+        self.refuse(unreadable, lambda at: f"the {meaning} {quoted(cells[at])} is no number")
+        return values
+
+    def refuse(self, which: Flags, reason: Callable[[int], str], of: Integers | None = None) -> None:
+        """`which` flags rows, or items that lie in the rows `of`; `reason` gets the position of the flag."""
+        self._drop(self.refused, which, reason, of)
+
+    def leave(self, which: Flags, reason: Callable[[int], str]) -> None:
+        self._drop(self.left, which, reason, None)
+
+    def _drop(self, record: dict[int, str], which: Flags, reason: Callable[[int], str], of: Integers | None) -> None:
+        flagged = np.flatnonzero(which & (self.usable if of is None else self.usable[of]))
+        rows, first = np.unique(flagged if of is None else of[flagged], return_index=True)
+        self.usable[rows] = False
+        for row, at in zip(rows.tolist(), flagged[first].tolist(), strict=True):
+            record[int(self._lines[row])] = reason(at)
+
+
+def quoted(text: str | None) -> str:
+    return repr((text or "")[:60])

@@ -1,0 +1,136 @@
+"""How to read a table, and where a depot's database is. Imported with the settings, so it stays light."""
+
+import re
+from datetime import date
+from math import prod
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+
+from app.errors import InputError, explain_invalid
+from app.sources.limits import MAX_INDEX, MAX_POINTS
+
+PeriodKind = Literal["fan_run", "fumigation", "controlled_atmosphere", "loading", "unloading"]
+Meaning = Literal[
+    "warehouse", "time", "date", "end",
+    "row", "column", "cable", "layer", "temperature", "faulty", "packed", "blob", "points",
+    "inside_temperature", "inside_humidity", "outside_temperature", "outside_humidity", "precipitation",
+    "moisture", PeriodKind,
+]  # fmt: skip
+PRESET_COLUMNS: dict[str, dict[Meaning, str]] = {
+    "platform": {"warehouse": "hwdm", "time": "jcsj", "packed": "lswdzjh"},
+    "testdata": {"time": "TestDate", "blob": "TSet"},
+}
+
+
+def _three_sizes(text: Any) -> Any:
+    if isinstance(text, str) and not re.fullmatch(r"\s*\d+\s*([x×*]\s*\d+\s*){2}", text, re.IGNORECASE):
+        raise ValueError("write ROWSxCOLUMNSxLAYERS, such as 5x10x4")
+    return re.findall(r"\d+", text) if isinstance(text, str) else text
+
+
+def _within_limit(grid: tuple[int, int, int]) -> tuple[int, int, int]:
+    if min(grid) < 1 or max(grid) > MAX_INDEX or prod(grid) > MAX_POINTS:
+        raise ValueError(f"a grid has 1 to {MAX_INDEX} points along each axis and at most {MAX_POINTS:,} in all")
+    return grid
+
+
+def _for_each_axis(base: Any) -> Any:
+    if isinstance(base, list | tuple):
+        return base
+    if not re.fullmatch(r"[01](,[01],[01])?", str(base)):
+        raise ValueError("write 0, 1, or one for each of row, column and layer, such as 0,0,1")
+    return (list(map(int, str(base).split(","))) * 3)[:3]
+
+
+GridSize = Annotated[tuple[int, int, int], BeforeValidator(_three_sizes), AfterValidator(_within_limit)]
+IndexBase = Annotated[tuple[Literal[0, 1], Literal[0, 1], Literal[0, 1]], BeforeValidator(_for_each_axis)]
+
+
+class ReadOptions(BaseModel):
+    """What a table does not say about itself."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    warehouse: str | None = Field(None, description="The warehouse of every row, whatever the table says")
+    rename: dict[str, str] = Field({}, description="Granair's name for each of the table's warehouse codes")
+    columns: dict[Meaning, str] = Field({}, description="The column for each meaning that Granair does not recognise")
+    grid: GridSize | None = Field(None, description="ROWSxCOLUMNSxLAYERS, for wide, blob and cable-numbered forms")
+    grids: dict[str, GridSize] = Field({}, description="The same for single warehouses")
+    zone: ZoneInfo | None = Field(None, description="The zone of times that state none; by default the depot's")
+    date_order: Literal["dmy", "mdy"] | None = Field(None, description="For dates such as 01/02/2024")
+    index_base: IndexBase | None = Field(None, description="Whether rows, columns and layers count from 0 or 1")
+    layers_from: Literal["top", "bottom"] = Field("top", description="Where the first layer lies")
+    byte_order: Literal["little", "big"] | None = Field(None, description="Of blobs; by default low byte first")
+    fault_values: list[float] = Field([], description="Values that mean a fault here, besides the well-known ones")
+    period: PeriodKind | None = Field(None, description="Each row is one period of this kind, from `time` to `end`")
+
+    @classmethod
+    def from_command(cls, column: list[str] | None, fault_value: list[float] | None, **stated: Any) -> Self:
+        """From the options of an import, where a column is given as MEANING=NAME."""
+        if wrong := [pair for pair in column or [] if "=" not in pair]:
+            raise InputError(f"--column {wrong[0]}: write MEANING=NAME, such as time=batch")
+        columns = {meaning.strip().lower(): name for meaning, name in (pair.split("=", 1) for pair in column or [])}
+        stated = {name: value for name, value in stated.items() if value is not None}
+        try:
+            return cls.model_validate({"columns": columns, "fault_values": fault_value or [], **stated})
+        except ValidationError as error:
+            raise InputError(explain_invalid(error.errors())) from None
+
+    def hint(self, name: str, value: str) -> str:
+        """An option as the user would type it."""
+        return f"--{name.replace('_', '-')} {value}"
+
+    def column_hint(self, meaning: str, name: str = "NAME") -> str:
+        return f"--column {meaning}={name}"
+
+
+class SourceSettings(ReadOptions):
+    """A table or SELECT in a depot's MySQL."""
+
+    host: str = "127.0.0.1"
+    port: int = Field(3306, ge=1, le=65535)
+    user: str
+    password: SecretStr = SecretStr("")
+    database: str
+    table: str | None = Field(None, description="A table or view")
+    query: str | None = Field(None, description="A SELECT, in place of a table")
+    preset: Literal["platform", "testdata"] | None = Field(None, description="Names the columns of a standard table")
+    charset: Literal["gbk", "gb2312", "gb18030", "utf8", "utf8mb4"] | None = Field(
+        None, description="What latin1 and binary columns really hold; other columns declare their own"
+    )
+    all_warehouses: bool = Field(False, description="Every row holds for every warehouse, as a weather station's do")
+    since: date | None = Field(None, description="Leave older rows unread")
+    timeout_s: int = Field(60, ge=1, le=3600, description="How long to wait for an answer")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, stated: Any) -> Any:
+        if not isinstance(stated, dict) or str(stated.get("preset")).lower() not in PRESET_COLUMNS:
+            return stated
+        preset, own = stated["preset"].lower(), stated.get("columns", {})
+        table = {"table": "TestData"} if preset == "testdata" and "query" not in stated else {}
+        columns = {**PRESET_COLUMNS[preset], **own} if isinstance(own, dict) else own
+        return {**table, **stated, "preset": preset, "columns": columns}
+
+    @model_validator(mode="after")
+    def _table_or_query(self) -> Self:
+        if bool(self.table) == bool(self.query):
+            raise ValueError("give either table or query")
+        return self
+
+    def hint(self, name: str, value: str) -> str:
+        return f'{name} = "{value}"'
+
+    def column_hint(self, meaning: str, name: str = "NAME") -> str:
+        return f'columns.{meaning} = "{name}"'

@@ -1,0 +1,178 @@
+"""The one path from a table's rows, wherever they come from, to scans, air readings and log entries."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
+
+import numpy as np
+import polars as pl
+
+from app.errors import InputError
+from app.grain.arrays import Flags, Floats, Integers, Times
+from app.grain.clock import to_datetime, to_datetime64
+from app.sources.collector import Collector
+from app.sources.headers import AIR, STATES, Header
+from app.sources.rows import LINE, Rows, quoted
+from app.sources.settings import ReadOptions
+from app.sources.shapes import PointReader
+from app.sources.times import EARLIEST, FUTURE_ALLOWANCE, TimeReader
+
+OVERFLOW = "overflow"  # a frame's optional column for what lies beyond the header's last
+STANDING_MOISTURE = "standing_moisture"  # the last sample, repeated beside each scan or air reading
+_SUMMARY = r"(?i)^\W*(total|sum|average|mean|max|min|grand total|subtotal|合计|总计|小计|平均|最高|最低|汇总)"
+
+
+@dataclass
+class Intake:
+    """What the tables of one import or pull share."""
+
+    options: ReadOptions
+    depot_zone: tzinfo
+    check_name: Callable[[str], object]  # raises InputError for what cannot be a warehouse's name
+    allow_future: bool = False
+    collector: Collector = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.collector = Collector(self.options)
+
+
+class TableReader:
+    def __init__(self, intake: Intake, header: Header) -> None:
+        self.intake, self.header, self.options = intake, header, intake.options
+        self.points = PointReader(self.options)
+        self._times = TimeReader(self.options.zone or intake.depot_zone, self.options.date_order)
+        self._names_in_table: set[str] = set()
+
+    def read(self, frame: pl.DataFrame) -> Rows:
+        """Collects the usable rows, and returns the reasons for the others."""
+        rows = Rows(frame, self.header)
+        times = self._read_times(rows)
+        if OVERFLOW in frame.columns:
+            extra = (frame[OVERFLOW].str.strip_chars() != "").fill_null(False).to_numpy()
+            rows.refuse(extra, lambda _: "there are more cells than column names (a decimal comma without quotes?)")
+        names, house = self._read_warehouses(rows)
+        if not rows.usable.any():
+            return rows
+        series = self._read_series(rows)
+        points = self.points.read(rows, names, house) if self.header.shape else None
+        if self.options.period:
+            ends = self._read_ends(rows, times)
+            for at in np.flatnonzero(rows.usable):
+                period = self.options.period, to_datetime(times[at]), ends[at]
+                self.intake.collector.deliveries[names[house[at]]].periods.append(period)
+        keys = self.intake.collector.keys(names, house, times)
+        if points:
+            self.intake.collector.add_points(keys, points, rows.usable)
+        if series:
+            self.intake.collector.add_series(keys, series, rows.usable)
+        return rows
+
+    def check_one_warehouse(self) -> None:
+        if self.options.warehouse is not None and len(self._names_in_table) > 1:
+            both = " and ".join(map(repr, sorted(self._names_in_table)[:2]))
+            hint = self.options.hint("warehouse", self.options.warehouse)
+            raise InputError(f"it holds several warehouses, such as {both}, which {hint} would mix up")
+
+    def _read_times(self, rows: Rows) -> Times:
+        cells = rows.text("time")
+        if rows.has("date"):
+            day = rows.text("date").str.replace(r"[ T]00:00(:00)?$", "")
+            cells = cells.zip_with(~cells.str.contains(r"^(上午|下午)?\s*\d{1,2}[:：时点]"), day + " " + cells)
+        times = self._times.read(cells)
+        if (untimed := np.isnat(times)).any():
+            self._sort_out_untimed(rows, cells, untimed)
+        placeholder = times < np.datetime64(EARLIEST)
+        rows.leave(placeholder, lambda at: f"the time {quoted(cells[at])} is a placeholder")
+        if not self.intake.allow_future:
+            future = times > to_datetime64(datetime.now(UTC) + FUTURE_ALLOWANCE)
+            rows.leave(future, lambda at: f"the time {quoted(cells[at])} lies in the future")
+        return times
+
+    def _sort_out_untimed(self, rows: Rows, cells: pl.Series, untimed: Flags) -> None:
+        """Blank rows, notes, units and totals are passed over; readings without a time are wrong."""
+        place, time_column = self.header.place, str(self.header.place["time"])
+        labels = {place.get(meaning) for meaning in ("warehouse", "time", "date")}
+        readings = [str(index) for index in self.header.used if index not in labels]
+        everything = pl.exclude(LINE)
+        blank, valued, summary, repeated = (
+            rows.frame.select(
+                blank=pl.all_horizontal(everything.str.strip_chars().fill_null("") == ""),
+                valued=pl.any_horizontal(pl.col(readings).str.contains(r"^\s*[-+]?\d|^[[:xdigit:]]{4,}$")),
+                summary=pl.any_horizontal(everything.str.contains(_SUMMARY)),
+                repeated=pl.col(time_column) == self.header.names[place["time"]],
+            )
+            .fill_null(False)
+            .to_numpy()
+            .T
+        )
+        rows.usable[blank] = False
+        dated = cells.str.contains(r"^\d{1,4}\D\d").fill_null(False).to_numpy()
+        rows.leave(untimed & ~dated & (~valued | summary | repeated), lambda _: "it holds no readings")
+
+        def reason(at: int) -> str:
+            if cells[at] is None:
+                return "the time is missing"
+            if self._times.is_ambiguous(cells[at]):
+                either = " or ".join(sorted({self.options.hint("date_order", order) for order in ("dmy", "mdy")}))
+                return f"the date {quoted(cells[at])} could have the day or the month first: give {either}"
+            return f"the time {quoted(cells[at])} cannot be read; write it as 2025-05-01 14:00:00"
+
+        rows.refuse(untimed, reason)
+
+    def _read_warehouses(self, rows: Rows) -> tuple[list[str], Integers]:
+        """The names, and each row's place among them."""
+        cells = rows.text("warehouse") if rows.has("warehouse") else pl.Series([None], dtype=pl.String)
+        cells = cells.str.strip_chars(" \x00").fill_null("")
+        stated = cells.unique(maintain_order=True)
+        house = np.broadcast_to(cells.cast(pl.Enum(stated)).to_physical().to_numpy(), len(rows.frame)).astype(np.int64)
+        texts = [unicodedata.normalize("NFC", text) for text in stated]
+        self._names_in_table.update(filter(None, (texts[code] for code in np.unique(house[rows.usable]))))
+        override = self.options.warehouse
+        names = [self.options.rename.get(text, text) if override is None else override for text in texts]
+        faults = [self._name_fault(name) for name in names]
+        rows.refuse(np.array([bool(fault) for fault in faults])[house], lambda at: faults[house[at]])
+        return names, house
+
+    def _name_fault(self, name: str) -> str:
+        if not name:
+            return f"the warehouse is missing; fill it in, or give {self.options.hint('warehouse', 'ID')}"
+        try:
+            self.intake.check_name(name)
+        except InputError as error:
+            return str(error)
+        return ""
+
+    def _read_series(self, rows: Rows) -> dict[str, Floats]:
+        series = {
+            meaning: rows.numbers(meaning, words=meaning in (*STATES, "precipitation"))
+            for meaning in (*AIR, *STATES, "moisture")
+            if rows.has(meaning)
+        }
+        for meaning in series.keys() & {*AIR, "moisture"}:
+            series[meaning][np.isin(series[meaning], self.options.fault_values)] = np.nan
+        for side in ("inside", "outside"):
+            # 0 °C is a real temperature, but beside a humidity of 0 it is a system's way to say nothing.
+            humidity = series.get(f"{side}_humidity", np.full(len(rows.frame), np.nan))
+            nothing = (humidity == 0) | (np.isnan(humidity) & (self.header.shape == "packed"))
+            if (temperature := series.get(f"{side}_temperature")) is not None:
+                temperature[nothing & (temperature == 0)] = np.nan
+            humidity[humidity == 0] = np.nan
+        if (moisture := series.get("moisture")) is not None:
+            impossible = (moisture < 5) | (moisture > 40)
+            if self.header.shape or len(series) > 1:
+                series[STANDING_MOISTURE] = np.where(impossible, np.nan, series.pop("moisture"))
+            else:
+                rows.refuse(impossible, lambda at: f"the moisture {moisture[at]:g} is not between 5 and 40 %")
+        return series
+
+    def _read_ends(self, rows: Rows, starts: Times) -> list[datetime | None]:
+        cells = rows.text("end")
+        ends = self._times.read(cells)
+        rows.refuse(np.isnat(ends) & cells.is_not_null().to_numpy(), lambda at: f"{quoted(cells[at])} is no time")
+        # A date alone includes that day: a fumigation must not end early.
+        whole_day = cells.str.contains(r"^\d{4}\D?\d\d?\D?\d\d?日?$").fill_null(False).to_numpy()
+        ended = ends >= np.datetime64(EARLIEST)
+        ends = ends + whole_day * np.timedelta64(1, "D")
+        rows.refuse(ended & (ends < starts), lambda _: "the end lies before the start")
+        return [to_datetime(end) if known else None for end, known in zip(ends, ended, strict=True)]
