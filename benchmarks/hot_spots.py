@@ -1,7 +1,8 @@
 """Hot spots found and false alarms raised: python -m benchmarks.hot_spots (FOLDER | --simulated N) [--list]
 
-FOLDER holds a folder for each house. At the end of each day with a scan, quality control and find_alerts run on the
-readings up to then, with no facts, no log and no forecast.
+FOLDER holds a folder for each house. Quality control and find_alerts see only the readings up to each moment, with no
+facts, no log and no forecast. Untouched readings are judged after every scan, at most four times a day; those with an
+added rise at the end of each day.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from app.advice.alerts import AlertSettings, find_alerts
 from app.advice.facts import WarehouseFacts
 from app.advice.situation import LOOKBACK_DAYS, Situation
 from app.grain.buried import buried_sensors
-from app.grain.clock import end_of_day, to_datetime64, to_local
+from app.grain.clock import end_of_day, to_datetime, to_datetime64, to_local
 from app.grain.daily import daily_history, usable
 from app.grain.quality import check_air, check_scans
 from app.simulate.events import HotSpot, Infestation, of_kind
@@ -34,8 +35,7 @@ LIKELY_REAL = {
 }
 
 
-def situation(scans, air, day):
-    now = end_of_day(day, UTC)
+def situation(scans, air, now):
     since = now - timedelta(days=LOOKBACK_DAYS)
     scans, air = check_scans(scans.between(since, now)), check_air(air.between(since, now))
     history = daily_history(scans, air, UTC) if usable(scans).any() else None
@@ -49,8 +49,10 @@ def where(finding):
 def replay(scans, air):
     """The findings of each day, the alerts opened as (day, finding), and the CPU seconds of each call."""
     by_day, opened, seconds, findings = {}, [], [], []
-    for day in np.unique(scans.times.astype("datetime64[D]")).tolist():
-        known, keys = situation(scans, air, day), {finding.key for finding in findings}
+    quarters = scans.times.astype("datetime64[6h]")
+    for moment in scans.times[np.append(quarters[1:] != quarters[:-1], True)]:
+        day = to_datetime(moment).date()
+        known, keys = situation(scans, air, to_datetime(moment)), {finding.key for finding in findings}
         started = time.process_time()
         by_day[day] = findings = find_alerts(known, findings, AlertSettings())
         seconds.append(time.process_time() - started)
@@ -65,7 +67,7 @@ def inject(scans, air, by_day, rng):
     while True:
         start = days[rng.integers(len(days))]
         if days[0] + WITHIN <= start <= days[-1] - WITHIN and not any(start <= d <= start + WITHIN for d in empty):
-            history = situation(scans, air, start).history
+            history = situation(scans, air, end_of_day(start, UTC)).history
             if (
                 history
                 and (candidates := np.argwhere(buried_sensors(history) & np.isfinite(history.measured_c[-1]))).size
@@ -82,10 +84,10 @@ def inject(scans, air, by_day, rng):
     def reported(findings):
         return any(finding.kind == "hot_spot" and where(finding) == tuple(sensor + 1) for finding in findings)
 
-    at_first_run = reported(find_alerts(situation(scans, air, start + WITHIN), [], AlertSettings()))
+    at_first_run = reported(find_alerts(situation(scans, air, end_of_day(start + WITHIN, UTC)), [], AlertSettings()))
     findings = by_day[start]
     for day in (day for day in days if start < day <= start + WITHIN):
-        findings = find_alerts(situation(scans, air, day), findings, AlertSettings())
+        findings = find_alerts(situation(scans, air, end_of_day(day, UTC)), findings, AlertSettings())
         if reported(findings) and not reported(by_day[day]):
             return (day - start).days, at_first_run
     return None, at_first_run

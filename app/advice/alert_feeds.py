@@ -12,7 +12,6 @@ from app.advice.situation import Situation
 from app.grain.arrays import Flags, Times
 from app.grain.clock import to_datetime
 from app.grain.coverage import fitted
-from app.grain.daily import usable
 from app.grain.quality import CheckedScans, Verdict
 
 MISSED_READINGS = 3
@@ -32,21 +31,21 @@ def stale_feeds(
     def stale(feed: str, reason: Reason) -> Finding:
         return Finding(key=f"stale:{feed}", kind="stale", severity="warning", reason=reason)
 
-    scan_times = situation.scans.times[usable(situation.scans)]
-    air_times = situation.air.times[np.isfinite(situation.air.outside_c)]
+    scan_times = situation.scans.times
+    air_times = situation.air.times[np.isfinite(situation.air.outside_c + situation.air.outside_rh_pct)]
     findings = {finding.key: finding for finding in of_kind(open_findings, "stale")}
     if len(scan_times):
         last_scan = to_datetime(scan_times[-1])
         findings.pop("stale:scans", None)
         if situation.now - last_scan > patience(scan_times):
             findings["stale:scans"] = stale("scans", Reason.of("scans_stopped", since=local_day(last_scan, situation)))
+        elif situation.history is None and not fitted(situation.scans).any():  # nothing but blanks and zeros
+            findings["stale:scans"] = stale("scans", Reason.of("no_grain_readings"))
         if len(air_times):
             last_air = to_datetime(air_times[-1])
             findings.pop("stale:air", None)
             if last_scan - last_air > patience(air_times):
                 findings["stale:air"] = stale("air", Reason.of("air_stopped", since=local_day(last_air, situation)))
-    elif len(situation.scans):
-        findings.setdefault("stale:scans", stale("scans", Reason.of("no_grain_readings")))
     return list(findings.values())
 
 
@@ -56,8 +55,8 @@ def sensor_faults(scans: CheckedScans, open_findings: Sequence[Finding]) -> list
     if not len(scans):
         return old
     day, days = _latest(scans, 3, days=1), _latest(scans, 6, days=3)
-    silent = (day == Verdict.MISSING) | (day == Verdict.NOT_FITTED)
-    failed = ((day == Verdict.MISSING).all(0) | ((~silent & (day != Verdict.GOOD)).mean(0) > 0.6)) & (len(day) >= 3)
+    faulty = ~np.isin(days, (Verdict.GOOD, Verdict.MISSING, Verdict.NOT_FITTED))  # some depots scan a part at a time
+    failed = ((day != Verdict.GOOD).all(0) | (faulty.mean(0) > 0.5)) & (day[-1] != Verdict.NOT_FITTED) & (len(day) >= 3)
     if failed.any():
         failed &= fitted(scans)
     unwell = failed | (((days != Verdict.GOOD).mean(0) > 0.2) & (day[-1] != Verdict.NOT_FITTED))

@@ -22,7 +22,7 @@ from app.advice.hot_spot_steps import Steps
 from app.advice.hot_spots import layer_scores, sensor_scores, standing_heat
 from app.advice.reasons import Reason
 from app.advice.situation import Situation
-from app.grain.arrays import Flags
+from app.grain.arrays import Flags, Floats
 from app.grain.daily import DailyHistory
 from app.grain.quality import CheckedScans
 
@@ -33,7 +33,7 @@ COOLED_C = 3.0
 LINGER_DAYS = 7
 
 
-def fires(scans: CheckedScans, open_findings: Sequence[Finding]) -> list[Finding]:
+def fires(scans: CheckedScans, open_findings: Sequence[Finding], *, emptied: bool) -> list[Finding]:
     """By each sensor's last believed reading, however old: a fire burns through its cable."""
     old = of_kind(open_findings, "overheat")
     if not len(scans):
@@ -56,7 +56,7 @@ def fires(scans: CheckedScans, open_findings: Sequence[Finding]) -> list[Finding
                     **place(sensor),
                 )
             )
-        elif before and np.isnan(last_c[members]).any():
+        elif before and not emptied and np.isnan(last_c[members]).any():
             findings.append(before)
     return findings
 
@@ -78,15 +78,17 @@ def logged_work(situation: Situation, history: DailyHistory, longest_open: timed
 
 def hot_spots(
     steps: Steps,
+    last_scan_c: Floats,
     buried: Flags,
     scan_time: datetime,
     open_findings: Sequence[Finding],
     settings: AlertSettings,
 ) -> list[Finding]:
     """Neighbours that heat are one finding, placed at the one that stands highest above its layer."""
-    field_c, measured = steps.fields_c[-1].reshape(buried.shape), steps.measured[-1].reshape(buried.shape)
+    measured = steps.measured[-1].reshape(buried.shape) | np.isfinite(last_scan_c)
+    field_c = np.where(np.isnan(last_scan_c), steps.fields_c[-1].reshape(buried.shape), last_scan_c)
     scores = settings.hot_spot_sensitivity * sensor_scores(steps, buried.shape[1]).reshape(buried.shape)
-    scores = np.maximum(scores * buried, standing_heat(steps).reshape(buried.shape)) * measured
+    scores = np.maximum(scores * buried, standing_heat(steps, field_c)) * measured
     above_layer_c = field_c - steps.layers_c[-1]
     stands_out = (above_layer_c >= STANDS_OUT_C) & ~(field_c < steps.mean(steps.outside_c, steps.since(14)))
     findings = []
@@ -94,7 +96,8 @@ def hot_spots(
         heating = members & (scores >= 1)
         sensor = highest(above_layer_c, heating if heating.any() else members)
         if old and not heating.any():
-            sensor = next((s for s in sensors_of(members) if place(s) == old.model_dump(include=set(place(s)))), sensor)
+            was = {"row": old.row, "column": old.column, "layer": old.layer}
+            sensor = next((member for member in sensors_of(members) if place(member) == was), sensor)
         now_c = float(field_c[sensor])
         opened_c = now_c if old is None or old.opened_c is None else old.opened_c
         finding = Finding(

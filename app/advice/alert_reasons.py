@@ -14,6 +14,6 @@ ALERT_TEMPLATES = {
         "Row {row}, column {column}, layer {layer} leapt up in its last scan, which is either a fault or a fire: "
         "scan again now."
     ),
-    "scans_stopped": "No usable scan has arrived since {since}.",
+    "scans_stopped": "No scan has arrived since {since}.",
     "air_stopped": "No reading of the outside air has arrived since {since}, although scans have.",
 }

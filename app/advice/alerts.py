@@ -15,11 +15,15 @@ from app.advice.observation import observe
 from app.advice.reasons import Reason
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
+from app.grain.arrays import Flags
+from app.grain.clock import end_of_day
+from app.grain.daily import DailyHistory
 from app.grain.interventions import empty_days
 
 __all__ = ["AlertSettings", "Finding", "Kind", "Severity", "find_alerts"]
 
 GRAIN_KINDS: tuple[Kind, ...] = ("hot_spot", "layer_heating", "storage_limit", "storage_limit_forecast", "condensation")
+ABOVE_HEADSPACE_C, ABOVE_OUTSIDE_C, HOTTEST_EMPTY_C = 4.0, 7.0, 45.0  # against the week's warmest daily means
 DEFAULT_ADVICE = AdviceSettings()
 
 
@@ -30,10 +34,15 @@ def find_alerts(
     advice: AdviceSettings = DEFAULT_ADVICE,
 ) -> list[Finding]:
     """Gravest first. `open_findings` is the last result; `advice` has the limits that alerts share with the advice."""
-    burning = fires(situation.scans, open_findings)
+    empty = _empty_days(situation.history) if situation.history else np.zeros(1, bool)
+    scans = situation.scans
+    if situation.history and empty.any():  # a fire that silenced its sensors has left with the grain
+        emptied = end_of_day(situation.history.day(int(np.flatnonzero(empty)[-1]) - 1), situation.zone)
+        scans = scans.between(emptied, situation.now)
+    burning = fires(scans, open_findings, emptied=bool(empty[-1]))
     on_fire = {sensor for fire in burning for sensor in fire.sensors}
     others = [
-        *_grain_findings(situation, open_findings, settings, advice),
+        *_grain_findings(situation, empty, open_findings, settings, advice),
         *sudden_rises(situation.scans),
         *sensor_faults(situation.scans, open_findings),
         *stale_feeds(situation, open_findings, settings, timedelta(days=advice.max_grain_age_days)),
@@ -42,13 +51,26 @@ def find_alerts(
     return sorted(findings, key=lambda finding: -get_args(Severity).index(finding.severity))
 
 
+def _empty_days(history: DailyHistory) -> Flags:
+    """A pile that heats evenly moves like an empty house, but ends up warmer than any air."""
+    empty, last = empty_days(history), int(np.flatnonzero(history.scanned)[-1])
+    week = slice(max(last - 7, 0), last + 1)
+    air_c = np.fmax(history.inside_c[week] + ABOVE_HEADSPACE_C, history.outside_c[week] + ABOVE_OUTSIDE_C)
+    if np.nanmedian(history.measured_c[last]) > np.fmin(np.fmax.reduce(air_c), HOTTEST_EMPTY_C):
+        empty[np.logical_and.accumulate(empty[::-1])[::-1]] = False
+    return empty
+
+
 def _grain_findings(
-    situation: Situation, open_findings: Sequence[Finding], settings: AlertSettings, advice: AdviceSettings
+    situation: Situation,
+    empty: Flags,
+    open_findings: Sequence[Finding],
+    settings: AlertSettings,
+    advice: AdviceSettings,
 ) -> list[Finding]:
     history, seen = situation.history, observe(situation, advice)
     if history is None or seen.pile is None or seen.buried_c is None or seen.scan_time is None:
         return of_kind(open_findings, *GRAIN_KINDS, "empty")
-    empty = empty_days(history)
     if empty[-1]:
         return [Finding(key="empty", kind="empty", severity="info", reason=Reason.of("empty_house"))]
     buried = np.isfinite(seen.buried_c)
@@ -56,7 +78,7 @@ def _grain_findings(
     # Today's headspace says nothing about grain that was last seen long ago.
     fresh = situation.now - seen.scan_time <= timedelta(days=advice.max_grain_age_days)
     return [
-        *hot_spots(steps, buried, seen.scan_time, open_findings, settings),
+        *hot_spots(steps, situation.scans.temperatures_c[-1], buried, seen.scan_time, open_findings, settings),
         *heating_layers(steps, buried, seen.scan_time, open_findings, settings),
         *storage_limits(situation, seen.buried_c, seen.scan_time, open_findings),
         *(

@@ -10,7 +10,7 @@ from app.grain.arrays import Flags, Floats, Integers
 
 SPANS_DAYS = (7, 10, 14, 21, MONTH_DAYS)
 MIN_SCANS = 4
-MIN_WATCHED_DAYS = 6
+WATCHED_DAYS, LAYER_WATCHED_DAYS = 8, 12
 NOISE_C = 1.0  # two readings, each good to ±0.5 °C
 DRIFT_C_PER_DAY = 0.16  # how fast conduction can part a sensor from its layer
 TWINS, TWIN_CABLES = 3, 100  # a larger house offers a sample of its cables
@@ -56,15 +56,16 @@ def sensor_scores(steps: Steps, columns: int) -> Floats:
             evidence_c.append(1.2 * ranked(ahead_c.sum(0), 0.5))
         days = watched_days[span].sum(0)
         ordinary_c = NOISE_C + DRIFT_C_PER_DAY * days + restless_c
-        scores = np.maximum(scores, np.min(evidence_c, 0) / ordinary_c * (days >= MIN_WATCHED_DAYS))
+        trust = np.minimum(days // (WATCHED_DAYS / 2), 2) / 2  # after half the time, it takes twice the rise
+        scores = np.maximum(scores, trust * np.min(evidence_c, 0) / ordinary_c)
     return np.where(_hangs_free(steps)[:, None], 0, scores)
 
 
-def standing_heat(steps: Steps) -> Flags:
-    """(cable, layer): so far above its layer and the month's air that it needs no history, and no fan explains it."""
+def standing_heat(steps: Steps, field_c: Floats) -> Flags:
+    """Sensors so far above their layer and the month's air that no history is needed, and no fan explains it."""
     air_c = np.fmax(steps.outside_c, steps.inside_c)[steps.since(MONTH_DAYS) :]
     least_c = np.fmax.reduce(air_c + NEAR_AIR_C, initial=STANDING_C)
-    return np.asarray(steps.fields_c[-1] >= np.maximum(least_c, steps.layers_c[-1] + STANDING_ABOVE_C))
+    return np.asarray(field_c >= np.maximum(least_c, steps.layers_c[-1] + STANDING_ABOVE_C))
 
 
 def layer_scores(steps: Steps) -> Floats:
@@ -85,7 +86,7 @@ def layer_scores(steps: Steps) -> Floats:
         # Conducted heat arrives weakened, so a layer does not outrun those beside it by more than a slow drift.
         beside_c = np.maximum(np.append(np.inf, net_c[:-1]), np.append(net_c[1:], 0)).clip(0)
         outrunning = (rise_c > beside_c) * rise_c / (2 * NOISE_C + DRIFT_C_PER_DAY * days + beside_c.clip(0, 1))
-        scores = np.maximum(scores, np.maximum(uphill, outrunning) * (days >= 2 * MIN_WATCHED_DAYS))
+        scores = np.maximum(scores, np.maximum(uphill, outrunning) * (days >= LAYER_WATCHED_DAYS))
     return np.where(steps.layers_c[-1] >= ACTIVE_C, scores, 0)
 
 
