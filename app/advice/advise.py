@@ -35,6 +35,7 @@ def advise(
 ) -> Advice:
     """`demand` is that of the situation's forecast. `urgent` has the codes hot_spot, layer_heating, possible_fire."""
     previous = recent(previous, situation.now)
+    last_action = previous.action if previous else None
     seen, fans = observe(situation, settings), fan_state(situation, previous, settings)
     guards = house_guards(situation, seen, urgent, settings)
     verdicts = {mode: _verdict(mode, situation, seen, fans, guards, settings) for mode in MODES}
@@ -50,8 +51,7 @@ def advise(
     view, blocks = None, []
     if pile and buried_c is not None:
         needed = [verdict.mode for verdict in verdicts.values() if verdict.needed]
-        was_waiting = previous is not None and previous.action != "keep_closed"
-        view = outlook(situation, pile, buried_c, needed, mode, was_waiting)
+        view = outlook(situation, pile, buried_c, needed, mode, last_action, settings)
         blocks = block_concerns(pile, buried_c, events or [], mode == "cooling", settings)
         notes = [*view.warnings, *demand_reasons(blocks), *view.cannot_cool, *notes]
     if fans.forgotten:
@@ -68,7 +68,7 @@ def advise(
             verdicts,
             mode,
             view,
-            previous and previous.action,
+            last_action,
             settings,
         )
     )

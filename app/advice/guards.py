@@ -17,7 +17,7 @@ from app.grain.interventions import empty_days
 FIRE_C = 60.0
 CONDITIONING_SAMPLE_DAYS = 7
 SEALED = ("fumigation", "controlled_atmosphere")
-GRAIN_UNKNOWN = ("loading", "unloading", "no_grain_readings", "stale_grain")
+GRAIN_UNKNOWN = ("loading", "unloading", "no_grain_readings", "stale_grain", "scan_predates_handling")
 AIR_UNKNOWN = ("no_air_readings", "stale_air")
 
 
@@ -33,6 +33,8 @@ def house_guards(
         guards.append(unmet("no_grain_readings"))
     elif (age_days := (situation.now - seen.scan_time) / DAY) > settings.max_grain_age_days:
         guards.append(unmet("stale_grain", age_days=age_days, limit_days=settings.max_grain_age_days))
+    elif any(isinstance(e, Handling) and e.end and seen.scan_time < e.end <= situation.now for e in situation.log):
+        guards.append(unmet("scan_predates_handling"))
     elif empty_days(situation.history)[situation.history.scanned][-1]:
         guards.append(unmet("empty_house"))
     if seen.air_time is None:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from app.advice.facts import Handling, MoistureSample, WarehouseFacts
+from app.advice.permits import CONDITIONING_LEAD_PCT, DRYING_LEAD_PCT
 from app.advice.pile import Air, Pile
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
@@ -86,6 +87,14 @@ def mode_input(pile: Pile, buried_c: Floats, air: Air, running: tuple[str, ...],
         headspace_c=pile.headspace_c,
         air_c=air.temperature_c,
         air_rh_pct=air.rh_pct,
+        air_dew_point_c=air.dew_point_c,
+        grain_dew_points_c=(
+            *(min(pile.dew_points_c(grain_c)) for grain_c in (pile.mean_c, pile.layers_c[0], pile.coldest_c)),
+            min(pile.core_dew_points_c()),
+            min(pile.dew_points_c(air.temperature_c, DRYING_LEAD_PCT)),
+            max(pile.dew_points_c(air.temperature_c, CONDITIONING_LEAD_PCT, "adsorption")),
+        ),
+        warmest_dew_point_c=max(pile.dew_points_c(max(pile.layers_c))),
         raining=bool(air.precipitation_mm),
         grain=pile.facts.grain,
         moisture_pct=pile.moisture_pct,

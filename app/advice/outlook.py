@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.advice.advice import Action
 from app.advice.facts import Mode
+from app.advice.needs import need
 from app.advice.observation import DAY
 from app.advice.permits import cooling_gap_c, moisture_obstacles
 from app.advice.pile import STORAGE_LIMITS_C, Pile
 from app.advice.reasons import Reason
+from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
 from app.grain.arrays import Floats
 
@@ -27,14 +30,23 @@ class Outlook:
 
 
 def outlook(
-    situation: Situation, pile: Pile, buried_c: Floats, needed: list[Mode], mode: Mode | None, was_waiting: bool
+    situation: Situation,
+    pile: Pile,
+    buried_c: Floats,
+    needed: list[Mode],
+    mode: Mode | None,
+    previous: Action | None,
+    settings: AdviceSettings,
 ) -> Outlook:
     week_c = situation.air.between(situation.now - WEEK, situation.now).outside_c
     lowest_c = float(np.nanmin(week_c)) if np.isfinite(week_c).any() else -np.inf
     start_c = min(pile.mean_c - cooling_gap_c(pile, running=False), pile.coldest_c)
-    reach_c = lowest_c - REACH_C * (2 if was_waiting else 1)
+    reach_c = lowest_c - REACH_C * (1 if previous in (None, "keep_closed") else 2)
+    # Grain that hovers about its target would otherwise turn keep_closed into wait with every other scan.
+    excess_c = need("cooling", pile, False, settings).margin or 0
+    worthwhile = previous != "keep_closed" or excess_c >= settings.restart_margin_c
     within_reach = {
-        "cooling": reach_c <= start_c,
+        "cooling": reach_c <= start_c and worthwhile,
         "anti_condensation": reach_c <= pile.coldest_c,
         "dehumidification": not moisture_obstacles("dehumidification", pile),
         "conditioning": not moisture_obstacles("conditioning", pile),

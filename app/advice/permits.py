@@ -8,6 +8,7 @@ from app.advice.pile import Air, Pile
 from app.advice.settings import AdviceSettings
 
 SHALLOW_M = 3.0
+DRYING_LEAD_PCT, CONDITIONING_LEAD_PCT = -1.0, 2.5  # the air must suit grain this much drier, or wetter
 HEADSPACE_START_GAP_C, HEADSPACE_RUN_GAP_C = 3.0, 1.0
 # Temperate and subtropical. Paddy takes the early crop's limit; milled rice has none, and takes the lowest.
 FAN_DRYING_LIMIT_PCT: dict[GrainType, tuple[float, float]] = {
@@ -80,10 +81,9 @@ def _colder_than_grain(pile: Pile, air: Air, running: bool) -> Condition:
 
 def _spare_core(pile: Pile, air: Air) -> list[Condition]:
     """Air that suits the mean may still warm the core, or wet it past safe moisture."""
-    room_pct = max(pile.safe_moisture_pct - pile.moisture_pct, 0) if pile.moisture_pct else 0
     return [
         _not_warming("air_against_coldest", air, pile.coldest_c),
-        _not_wetting("wetting_coldest", air, pile.dew_points_c(pile.coldest_c, room_pct, "adsorption")),
+        _not_wetting("wetting_coldest", air, pile.core_dew_points_c()),
     ]
 
 
@@ -91,9 +91,9 @@ def _moisture_change(mode: Mode, pile: Pile, air: Air) -> list[Condition]:
     dew_c = air.dew_point_c
     condensing = more_than(pile.mean_c - dew_c, "condensing_on_grain", dew_point_c=dew_c, limit_c=pile.mean_c)
     if mode == "conditioning":
-        limit_c = max(pile.dew_points_c(air.temperature_c, 2.5, "adsorption"))
+        limit_c = max(pile.dew_points_c(air.temperature_c, CONDITIONING_LEAD_PCT, "adsorption"))
         return [condensing, more_than(dew_c - limit_c, "moistening_air", dew_point_c=dew_c, limit_c=limit_c)]
-    limit_c = min(pile.dew_points_c(air.temperature_c, -1))
+    limit_c = min(pile.dew_points_c(air.temperature_c, DRYING_LEAD_PCT))
     return [
         condensing,
         more_than(limit_c - dew_c, "drying_air", dew_point_c=dew_c, limit_c=limit_c),

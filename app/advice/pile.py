@@ -61,6 +61,11 @@ class Pile:
             for g in self._possible_grains
         ]
 
+    def core_dew_points_c(self) -> list[float]:
+        """Moister air would wet the coldest grain past safe moisture, or past its own if that is higher."""
+        room_pct = max(self.safe_moisture_pct - self.moisture_pct, 0) if self.moisture_pct else 0
+        return self.dew_points_c(self.coldest_c, room_pct, "adsorption")
+
     @property
     def _possible_grains(self) -> list[GrainType]:
         return [self.facts.grain] if self.facts.grain else list(SAFE_MOISTURE_PCT)

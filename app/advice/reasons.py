@@ -2,7 +2,10 @@
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
+
+from app.advice.alert_reasons import ALERT_TEMPLATES
+from app.advice.status_reasons import STATUS_TEMPLATES
 
 Value = float | int | str
 
@@ -50,6 +53,7 @@ SENTENCES = {
     "empty_house": "The sensors all follow the air: the house looks empty, so there is no advice.",
     "no_grain_readings": "There is no usable scan of the grain.",
     "stale_grain": "The last usable scan is {age_days} days old; the limit is {limit_days}.",
+    "scan_predates_handling": "Grain has been moved since the last usable scan: scan it again.",
     "no_air_readings": "There is no reading of the outside air's temperature and humidity.",
     "stale_air": "The last reading of the outside air is {age_h} hours old; the limit is {limit_h}.",
     "old_sample": "The moisture sample is {age_days} days old; conditioning needs one from the last {limit_days}.",
@@ -67,7 +71,7 @@ SENTENCES = {
     "stop_fans": "Stop the fans if they are running.",
     "headspace_fans_only": "Run the headspace fans only; the pile's fans stay off.",
     "unlogged_may_start": "No fan run is logged. If the fans are off, they may be started.",
-    "unlogged_may_not_start": "No fan run is logged. If the fans are off, leave them off: this air is too mild.",
+    "unlogged_may_not_start": "Running fans may go on, but this air is too mild to start them; no fan run is logged.",
     "stage_finished": "The pile is even and this air cools it no further: stop the fans and close the house.",
     "headspace_aired": "The headspace is down to the outside air: stop its fans.",
     "run_left_open": "The fan run of {since} was never ended and is taken as over: log its end.",
@@ -115,6 +119,8 @@ SENTENCES = {
     "plan_no_window": "In the {hours} hours planned, the air never suits for long enough.",
     "plan_nothing_needed": "The pile's fans are not needed.",
     "plan_colder_air_coming": "The fans may run now, but colder hours ahead do the same cooling for less.",
+    **ALERT_TEMPLATES,
+    **STATUS_TEMPLATES,
 }
 
 
@@ -123,6 +129,11 @@ class Reason(BaseModel):
 
     code: str
     values: dict[str, Value] = Field(default_factory=dict, description="The numbers that the sentence quotes")
+
+    @computed_field(description="The sentence")  # type: ignore[prop-decorator]
+    @property
+    def text(self) -> str:
+        return describe(self)
 
     @classmethod
     def of(cls, code: str, **values: Value) -> Self:

@@ -21,6 +21,9 @@ class ModeInput:
     headspace_c: float | None
     air_c: float
     air_rh_pct: float
+    air_dew_point_c: float
+    grain_dew_points_c: tuple[float, ...]  # of air in equilibrium with the grain, wherever the rules compare the two
+    warmest_dew_point_c: float
     raining: bool
     grain: str | None
     moisture_pct: float | None

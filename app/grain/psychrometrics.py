@@ -91,4 +91,4 @@ def dew_point_c(pressure_mmhg: Values) -> Floats:
 
 
 def _heat_term(temperature_c: Values) -> Floats:
-    return 1737.1 - np.divide(_SLOPE_K, _KELVIN + np.asarray(temperature_c, np.float64))
+    return 1737.1 - _SLOPE_K / (_KELVIN + np.asarray(temperature_c, np.float64))

@@ -120,6 +120,11 @@ def test_cold_headspace_over_warm_grain_and_hot_headspace():
         ({"log": [Sealing(kind="fumigation", start=NOW - DAY)]}, "keep_closed", "fumigation"),
         ({"log": [Sealing(kind="controlled_atmosphere", start=NOW)]}, "keep_closed", "controlled_atmosphere"),
         ({"log": [Handling(kind="unloading", start=NOW - DAY)]}, "wait", "unloading"),
+        (
+            {"scan_age": DAY, "log": [Handling(kind="loading", start=NOW - 2 * DAY, end=NOW)]},
+            "wait",
+            "scan_predates_handling",
+        ),
     ],
 )
 def test_guards_forbid_a_start_and_pause_a_run(given, action, code):
@@ -179,6 +184,13 @@ def test_a_keeper_who_logs_nothing_is_led_through_a_night():
     night = hourly([13, 12, 11, 13, 12, 15, 16, 13, 13, 13])
     assert actions(night) == "wait start start keep_running keep_running keep_running pause pause pause wait"
     assert (night[3].reasons[0].code, night[4].reasons[2].code) == ("unlogged_may_not_start", "unlogged_may_start")
+
+
+def test_grain_hovering_at_its_target_stays_closed():
+    series = [None]
+    for hour, grain_c in enumerate([4.9, 5.1, 4.9, 5.2, 6.1]):
+        series.append(advice_for(scene([grain_c] * 3, air_c=-1.5, now=NOW + hour * HOUR), series[-1]))
+    assert actions(series[1:]) == "keep_closed keep_closed keep_closed keep_closed wait"
 
 
 def test_humidity_hovering_at_its_limit_stops_the_fans_once():
