@@ -15,7 +15,7 @@ from app.grain.coverage import fitted
 from app.grain.quality import CheckedScans, Verdict
 
 MISSED_READINGS = 3
-COLLECTOR_CABLES = 3
+COLLECTOR_CABLES, TOGETHER = 3, np.timedelta64(3, "D")
 
 
 def stale_feeds(
@@ -50,7 +50,7 @@ def stale_feeds(
 
 
 def sensor_faults(scans: CheckedScans, open_findings: Sequence[Finding]) -> list[Finding]:
-    """One finding a cable, or one for several cables that failed in the same scan."""
+    """One finding a cable, or one for several cables that failed within days of each other."""
     old = [finding for finding in of_kind(open_findings, "sensor_fault") if finding.key != "sudden_rise"]
     if not len(scans):
         return old
@@ -66,9 +66,14 @@ def sensor_faults(scans: CheckedScans, open_findings: Sequence[Finding]) -> list
         members |= failed & members.any(2, keepdims=True)
         failed &= ~members
     if failed.any():
-        scans_since_good = (scans.verdicts[::-1] == Verdict.GOOD).argmax(0)
-        for onset in np.unique(scans_since_good[failed]):
-            together = failed & (scans_since_good == onset)
+        good = scans.verdicts == Verdict.GOOD
+        onsets = scans.times[np.where(good.any(0), -1 - good[::-1].argmax(0), 0)]
+        for members in groups.values():
+            if members.any(2).sum() >= COLLECTOR_CABLES:
+                members |= failed & (np.abs(onsets - onsets[members].max()) <= TOGETHER)
+                failed &= ~members
+        for onset in np.unique(onsets[failed]):
+            together = failed & (np.abs(onsets - onset) <= TOGETHER)
             if together.any(2).sum() >= COLLECTOR_CABLES:
                 members = failed & together.any(2, keepdims=True)
                 groups[_free_key(members, groups)] = members

@@ -15,6 +15,7 @@ NOISE_C = 1.0  # two readings, each good to ±0.5 °C
 DRIFT_C_PER_DAY = 0.16  # how fast conduction can part a sensor from its layer
 TWINS, TWIN_CABLES = 3, 100  # a larger house offers a sample of its cables
 EVEN_CABLE_C, NEAR_AIR_C = 1.25, 4.0
+SOURCELESS_C = 5.0
 STANDING_C, STANDING_ABOVE_C = 35.0, 8.0
 
 LAYER_DRIFT_C_PER_DAY = 0.05
@@ -58,7 +59,7 @@ def sensor_scores(steps: Steps, columns: int) -> Floats:
         ordinary_c = NOISE_C + DRIFT_C_PER_DAY * days + restless_c
         trust = np.minimum(days // (WATCHED_DAYS / 2), 2) / 2  # after half the time, it takes twice the rise
         scores = np.maximum(scores, trust * np.min(evidence_c, 0) / ordinary_c)
-    return np.where(_hangs_free(steps)[:, None], 0, scores)
+    return np.where(_hangs_free(steps)[:, None], 0, np.maximum(scores, _sourceless(steps, changes_c, watched_days)))
 
 
 def standing_heat(steps: Steps, field_c: Floats) -> Flags:
@@ -88,6 +89,17 @@ def layer_scores(steps: Steps) -> Floats:
         outrunning = (rise_c > beside_c) * rise_c / (2 * NOISE_C + DRIFT_C_PER_DAY * days + beside_c.clip(0, 1))
         scores = np.maximum(scores, np.maximum(uphill, outrunning) * (days >= LAYER_WATCHED_DAYS))
     return np.where(steps.layers_c[-1] >= ACTIVE_C, scores, 0)
+
+
+def _sourceless(steps: Steps, changes_c: Floats, watched_days: Floats) -> Floats:
+    """However slowly or fitfully it got there, a sensor that has risen above all that could warm it makes its own heat."""
+    field_c, month = steps.fields_c[-1], steps.since(MONTH_DAYS)
+    air_c = np.fmax(steps.mean(steps.outside_c, month), steps.mean(steps.inside_c, month))
+    sources_c = np.fmax(ranked(field_c.T, 0.9), air_c + ROOF_ABOVE_HEADSPACE_C)
+    risen_c = np.minimum(
+        (changes_c.clip(max=2 * NOISE_C) * (watched_days > 0))[::-1].cumsum(0).max(0), field_c - steps.fields_c.min(0)
+    )
+    return np.asarray(np.minimum(field_c - sources_c, risen_c) / SOURCELESS_C)
 
 
 def _hangs_free(steps: Steps) -> Flags:

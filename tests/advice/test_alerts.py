@@ -99,6 +99,19 @@ def test_a_first_run_in_the_middle_of_a_hot_spot(began, day):
     assert seen(house.findings(day)) == [("hot_spot", 3, 4, 3)]
 
 
+def test_a_first_run_after_a_hot_spot_has_levelled_off():
+    house = House()
+    house.air_c -= 5
+    house.field_c[SPOT] += ramp(20, until=45)
+    assert seen(house.findings(72)) == [("hot_spot", 3, 4, 3)]
+
+
+def test_a_collector_that_dies_over_days_is_one_alert_and_an_old_fault_another():
+    house = House()
+    house.field_c[10:, 4, 5, 0], house.field_c[40:, 0], house.field_c[42:, 1, 0] = np.nan, np.nan, np.nan
+    assert [len(finding.sensors) for finding, *_ in house.alerts(last=50, step=1)] == [1, 28]
+
+
 def test_a_wide_hot_spot_is_one_and_a_distant_one_another():
     house = House()
     house.field_c[:, :2, :2, 1:3] += ramp(40)[:, None, None, None]
