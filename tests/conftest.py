@@ -1,9 +1,13 @@
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
 from tests.mysql_server import MySqlServer
+
+# Otherwise every test's own data folder would have the kernels compiled anew.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parents[1] / ".numba_cache"))
 
 
 @pytest.fixture(autouse=True)
@@ -75,3 +79,10 @@ def api(depot):
         return clients[role]
 
     return client
+
+
+@pytest.fixture
+def networks(depot):
+    from app.service.networks import Networks
+
+    return Networks(depot)

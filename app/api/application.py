@@ -6,11 +6,13 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from app.api import advice, forecasts, operation, readings, warehouses
+from app.api.body_limit import BodyLimit
 from app.api.problems import MEDIA_TYPE, Problem, answer_error
 from app.errors import GranairError
 from app.service.depot import Depot
 
-ROUTERS = []
+ROUTERS = [router for module in (warehouses, advice, forecasts, readings, operation) for router in module.ROUTERS]
 
 
 def create_app(depot: Depot) -> FastAPI:
@@ -26,6 +28,7 @@ def create_app(depot: Depot) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.depot = depot
+    app.add_middleware(BodyLimit)
     for kind in (GranairError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, answer_error)
     for router in ROUTERS:

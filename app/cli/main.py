@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from app.cli import advising, exporting, importing, keeper, serving, simulating, training, vdi
 from app.errors import GranairError
 
 cli = typer.Typer(
@@ -13,6 +14,27 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+cli.command("import")(importing.import_files)
+for command in (
+    serving.demo,
+    serving.init,
+    serving.doctor,
+    serving.serve,
+    advising.run,
+    advising.check,
+    exporting.export,
+    exporting.backtest,
+    keeper.weather,
+    simulating.simulate,
+):
+    cli.command()(command)
+cli.add_typer(keeper.warehouse_commands, name="warehouse")
+cli.add_typer(keeper.log_commands, name="log")
+cli.add_typer(keeper.alert_commands, name="alerts")
+cli.add_typer(serving.key_commands, name="key")
+cli.add_typer(training.train_commands, name="train")
+cli.add_typer(training.model_commands, name="model")
+cli.add_typer(vdi.vdi_commands, name="vdi")
 
 
 def main() -> None:

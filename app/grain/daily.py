@@ -49,7 +49,7 @@ class DailyHistory:
         return fill_field(self.measured_c)
 
     def day(self, index: int) -> date:
-        return self.first_day + timedelta(days=index)
+        return self.first_day + timedelta(days=int(index))
 
     def cut(self, start: int, stop: int) -> Self:
         """Days start to stop - 1, with a negative start read as 0. Its gaps are filled from those days alone."""
@@ -65,7 +65,7 @@ def usable(scans: CheckedScans) -> Flags:
     """
     points = np.isfinite(scans.temperatures_c).sum((1, 2, 3))
     if not len(scans):
-        return points > 0
+        return np.zeros(0, bool)
     since = np.searchsorted(scans.times, scans.times - np.timedelta64(USABLE_MEMORY_DAYS, "D"))
     spans = np.column_stack([since, np.arange(1, len(scans) + 1)]).ravel()
     fullest = np.maximum.reduceat(np.append(points, 0), spans)[::2]
@@ -91,7 +91,7 @@ def daily_history(scans: CheckedScans, air: AirReadings, zone: tzinfo, last_day:
 
 
 def _day_index(local: Times, first_day: np.datetime64) -> Integers:
-    return (local.astype("datetime64[D]") - first_day).astype(np.int64)
+    return np.asarray(local.astype("datetime64[D]") - first_day).astype(np.int64)
 
 
 def _daily_mean(values: Floats, days: Integers, count: int) -> Floats:

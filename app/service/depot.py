@@ -1,7 +1,9 @@
 """What every use case works on: the settings and the store."""
 
+import os
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -9,6 +11,7 @@ from app.errors import InputError
 from app.grain.clock import end_of_day
 from app.service.settings import Settings, load_settings
 from app.store.database import Store
+from app.store.model_versions import ModelVersion
 from app.store.warehouses import input_revision, warehouse_ids
 
 
@@ -20,11 +23,18 @@ class Depot:
     @classmethod
     def open(cls, settings: Settings | None = None) -> Self:
         settings = settings or load_settings()
+        os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir.resolve() / "cache"))  # read when it is imported
         return cls(settings, Store(settings.store_url))
 
     @property
     def zone(self) -> ZoneInfo:
         return self.settings.zone
+
+    def day(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
+    def model_path(self, version: ModelVersion | None) -> Path | None:
+        return self.settings.data_dir / "models" / version.file_name if version and version.file_name else None
 
     def warehouses(self, only: str | None = None) -> list[str]:
         """All of them, or the one named if it exists."""
@@ -38,8 +48,10 @@ class Depot:
         """ISO 8601, in depot time unless it has an offset."""
         try:
             moment = datetime.fromisoformat(text)
+            if not 1990 <= moment.year < 2200:
+                raise ValueError
             if date_as_end and len(text) <= len("2025-05-01"):
-                return end_of_day(date.fromisoformat(text), self.zone)
+                return end_of_day(moment.date(), self.zone)
             return moment.replace(tzinfo=moment.tzinfo or self.zone).astimezone(UTC)
-        except (ValueError, OverflowError):
+        except ValueError:
             raise InputError(f"{text!r} is no time: write 2025-05-01 or '2025-05-01 14:00'") from None

@@ -9,7 +9,12 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
+from app.advice.alert_findings import AlertSettings
+from app.advice.demand import DemandSettings
+from app.advice.settings import AdviceSettings
 from app.errors import InputError, explain_invalid
+from app.sources.open_meteo import OpenMeteoSettings
+from app.sources.settings import SourceSettings
 
 SETTINGS_FILE = Path("granair.toml")
 PREFIX = "GRANAIR_"
@@ -23,9 +28,19 @@ class Settings(BaseSettings):
     zone: ZoneInfo = Field(ZoneInfo("Asia/Shanghai"), description="The depot's time zone")
     subtropical: bool = Field(False, description="Use the subtropical limits of the ventilation rules")
     device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the networks run")
+    language: Literal["zh", "en"] = Field(
+        "zh", description="Of notifications, and of the dashboard until one is chosen"
+    )
     host: str = Field("127.0.0.1", description="The address that `granair serve` listens on")
     port: int = Field(8000, ge=1, le=65535, description="Its port")
+    cors_origins: list[str] = Field([], description="Other dashboards that may call the API from a browser")
     pull_interval_s: int = Field(300, ge=1, le=86400, description="How often the sources are read")
+    learn_on_site: bool = Field(True, description="Adapt each warehouse's forecaster to its own past")
+    sources: dict[str, SourceSettings] = Field({}, description="The depot's MySQL tables, each under a name of yours")
+    open_meteo: OpenMeteoSettings | None = Field(None, description="Fetch weather forecasts; off unless it is set")
+    advice: AdviceSettings = Field(AdviceSettings(), description="Limits that are depot practice, not regulation")
+    alerts: AlertSettings = Field(AlertSettings(), description="When alerts open")
+    vdi: DemandSettings = Field(DemandSettings(), description="The ventilation demand index and its triggers")
 
     @classmethod
     def settings_customise_sources(

@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from app.service.depot import Depot
+
+Warehouse = Annotated[str, typer.Option(metavar="ID", help="The warehouse", show_default=False)]
+AnyWarehouse = Annotated[str | None, typer.Option(metavar="ID", help="Only this warehouse")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the REST API gives it")]
+OutFile = Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .xlsx file", show_default=False)]
+Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same result")]
+
+
+def group(text: str) -> typer.Typer:
+    return typer.Typer(help=text, no_args_is_help=True, rich_markup_mode=None)
+
+
+def open_depot(warehouse_id: str | None = None) -> "Depot":
+    """Fails if the warehouse named does not exist."""
+    from app.service.depot import Depot
+
+    depot = Depot.open()
+    depot.warehouses(warehouse_id)
+    return depot

@@ -1,0 +1,133 @@
+"""`granair serve`, `demo`, `init`, `doctor` and `key`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli.options import group, open_depot
+from app.cli.output import depot_time, print_table
+from app.errors import GranairError
+
+if TYPE_CHECKING:
+    from app.service.depot import Depot
+
+key_commands = group("Create, list and revoke API keys.")
+
+Port = Annotated[int | None, typer.Option(metavar="N", min=1, max=65535, help="By default 8000")]
+
+
+def serve(
+    host: Annotated[str | None, typer.Option(metavar="H", help="By default 127.0.0.1: this machine alone")] = None,
+    port: Port = None,
+) -> None:
+    """Run the scheduler and the REST API until stopped."""
+    depot = open_depot()
+    _serve(depot, host or depot.settings.host, port or depot.settings.port)
+
+
+def demo(port: Port = None) -> None:
+    """Serve a simulated depot on this machine. It leaves nothing behind."""
+    from app.service.demo import demo_depot
+    from app.store.keys import create_key
+
+    print("Simulating a depot ...", flush=True)
+    with demo_depot() as depot:
+        with depot.store.write() as connection:
+            key = create_key(connection, "demo", "admin")
+        port = port or depot.settings.port
+        print(f"curl -H 'Authorization: Bearer {key}' http://127.0.0.1:{port}/api/v1/warehouses", flush=True)
+        _serve(depot, "127.0.0.1", port)
+
+
+def init() -> None:
+    """Write a commented granair.toml here."""
+    from app.service.settings import SETTINGS_FILE
+    from app.service.settings_template import write_settings_template
+
+    write_settings_template()
+    print(f"Wrote {SETTINGS_FILE}. After you edit it, `granair doctor` checks it.")
+
+
+def doctor() -> None:
+    """Check the settings, store, sources, device and models."""
+    depot = open_depot()
+    print(f"Store: {depot.store}, with {len(depot.warehouses())} warehouses. Zone: {depot.zone}.")
+
+    from app.cli.importing import print_source_reports
+    from app.service.source_check import check_sources
+
+    reports = check_sources(depot)
+    print_source_reports(reports, depot.zone)
+    if not reports:
+        print("Sources: none; readings come by `granair import` or REST.")
+
+    from app.service.networks import Networks
+
+    networks = Networks(depot)
+    print(f"Device: {networks.device}, with the {networks.scan_backend} scan.")
+    print(f"Models: {', '.join(networks.load_all())}.")
+    failed = [f"source {report.name}: {report.error}" for report in reports if report.error]
+    if problems := [*failed, *networks.problems.values()]:
+        raise GranairError("; ".join(problems))
+
+
+@key_commands.command("create")
+def create(
+    name: Annotated[str, typer.Argument(help="Who or what uses it; records are signed with it")],
+    role: Annotated[Literal["viewer", "operator", "admin"], typer.Option()] = "viewer",
+) -> None:
+    """Print a new key, as the last line. Only its hash is kept."""
+    from app.store.keys import create_key
+
+    with open_depot().store.write() as connection:
+        secret = create_key(connection, name, role)
+    print(f"The {role} key {name!r}, shown only this once:\n{secret}")
+
+
+@key_commands.command("list")
+def list_all() -> None:
+    """Names and roles."""
+    from app.store.keys import list_keys
+
+    depot = open_depot()
+    with depot.store.read() as connection:
+        keys = list_keys(connection)
+    rows = [
+        (key.name, key.role, *(depot_time(at, depot.zone) for at in (key.created_at, key.revoked_at))) for key in keys
+    ]
+    print_table(("Name", "Role", "Created", "Revoked"), rows)
+
+
+@key_commands.command("revoke")
+def revoke(name: str) -> None:
+    """It stops working at once."""
+    from app.store.keys import revoke_key
+
+    with open_depot().store.write() as connection:
+        revoke_key(connection, name)
+    print(f"The key {name!r} is revoked.")
+
+
+def _serve(depot: "Depot", host: str, port: int) -> None:
+    import signal
+    import socket
+    import sys
+
+    import uvicorn
+
+    from app.api.application import create_app
+    from app.service.logs import set_up_logging
+    from app.service.processes import supervised_worker
+
+    set_up_logging()
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise GranairError(f"cannot listen on {host} port {port}: {error.strerror}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Uvicorn raises the signal again once it has stopped; it must then unwind this function, not end the process.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    config = uvicorn.Config(create_app(depot), log_config=None, access_log=False, timeout_graceful_shutdown=5)
+    print(f"Serving on http://{host}:{port}", flush=True)
+    with supervised_worker(depot.settings):
+        uvicorn.Server(config).run([listener])

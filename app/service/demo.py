@@ -1,0 +1,59 @@
+"""A throwaway depot of simulated warehouses, which ignores the settings and never touches a real store."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from app.grain.readings import AirReadings, Scans
+from app.service.depot import Depot
+from app.service.processes import run_in_child
+from app.service.settings import Settings
+from app.service.weather import accept_weather
+from app.store.readings import save_air, save_scans
+
+Readings = dict[str, tuple[Scans, AirReadings]]
+EARLIER_RUNS_DAYS = (14, 7)  # so that there is an accuracy record
+FEED_EVERY_S = 600
+
+
+@contextmanager
+def demo_depot() -> Iterator[Depot]:
+    """With advice already there. Its readings keep arriving for two weeks."""
+    with TemporaryDirectory(prefix="granair-demo-") as folder:
+        depot, stop = Depot.open(Settings.model_construct(data_dir=Path(folder))), threading.Event()
+        readings = run_in_child(prepare, depot.settings, datetime.now(UTC))
+
+        def keep_feeding() -> None:
+            while not stop.wait(FEED_EVERY_S):
+                _feed(depot, readings, datetime.now(UTC))
+
+        threading.Thread(target=keep_feeding, daemon=True).start()
+        try:
+            yield depot
+        finally:
+            stop.set()
+            depot.store.close()
+
+
+def prepare(depot: Depot, now: datetime) -> Readings:
+    from app.service.demo_houses import build_houses
+    from app.service.networks import Networks
+    from app.service.run_once import run_live
+
+    readings, networks = build_houses(depot, now.replace(minute=0, second=0, microsecond=0)), Networks(depot)
+    _feed(depot, readings, now)
+    for days in (*EARLIER_RUNS_DAYS, 0):
+        run_live(depot, networks, list(readings), max(now, datetime.now(UTC)) - timedelta(days=days))
+    return readings
+
+
+def _feed(depot: Depot, readings: Readings, now: datetime) -> None:
+    with depot.store.write() as connection:
+        for warehouse_id, (scans, air) in readings.items():
+            save_scans(connection, warehouse_id, scans.between(None, now))
+            save_air(connection, warehouse_id, air.between(None, now))
+    if len(air.between(now, now + timedelta(days=1))):
+        accept_weather(depot, air)

@@ -1,0 +1,109 @@
+"""Stored advice as it is shown, the same by the command and the API."""
+
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from typing import Any, get_args
+
+from pydantic import BaseModel, Field
+
+from app.advice.advice import Action, Advice
+from app.advice.alerts import Severity
+from app.advice.facts import Sealing, WarehouseFacts
+from app.advice.fan_plan import FanPlan
+from app.advice.reasons import Reason
+from app.errors import NotFoundError
+from app.service.depot import Depot
+from app.store.advice import Summary, last_report, last_summaries
+from app.store.alerts import Alert, list_alerts
+from app.store.keeper_log import sealed_warehouses
+from app.store.warehouses import all_facts, warehouse_ids
+
+ADVICE_LIFE = timedelta(hours=2)
+MOST_URGENT_FIRST: list[Action] = ["inspect", "pause", "finished", "start", "keep_running", "wait", "keep_closed"]
+
+
+class WarehouseAdvice(Advice):
+    warehouse_id: str
+    replay: bool
+    outdated: bool = Field(description="The hourly job has not renewed it; it then gives no go-ahead")
+    summary: Summary
+    fan_plan: FanPlan | None = Field(description="Null while a go-ahead is withheld")
+    alerts: list[Alert] = Field(description="The open ones")
+
+
+class WarehouseOverview(BaseModel):
+    id: str
+    facts: WarehouseFacts
+    summary: Summary | None = Field(description="Null until the first run")
+    outdated: bool = Field(description="The hourly job has not renewed the summary; it then gives no go-ahead")
+    open_alerts: int
+    unacknowledged_alerts: int
+    gravest_alert: Severity | None
+
+
+def warehouse_advice(depot: Depot, warehouse_id: str, *, replay: bool = False) -> WarehouseAdvice:
+    now = datetime.now(UTC)
+    with depot.store.read() as connection:
+        report = last_report(connection, warehouse_id, replay=replay)
+        alerts, _ = list_alerts(connection, warehouse_id, "open", replay=replay)
+        sealing = sealed_warehouses(connection, now).get(warehouse_id)
+    if report is None:
+        raise NotFoundError(f"warehouse {warehouse_id!r} has had no {'replay' if replay else 'run'} yet")
+    advice, summary = report.details.advice, report.summary
+    shown: dict[str, Any] = {**dict(advice), "summary": summary, "fan_plan": report.details.fan_plan}
+    if not replay and (withheld := _withheld(depot, summary, sealing, now)):
+        modes = [mode.model_copy(update={"allowed": False, "reasons": [withheld.why]}) for mode in advice.modes]
+        shown |= {"action": withheld.action, "mode": "none", "reasons": [withheld.why], "modes": modes}
+        shown |= {"summary": withheld, "fan_plan": None, "unchecked": [], "remedies": []}
+    outdated = not replay and _is_outdated(summary, now)
+    return WarehouseAdvice(**shown, warehouse_id=warehouse_id, replay=replay, outdated=outdated, alerts=alerts)
+
+
+def overview(depot: Depot) -> list[WarehouseOverview]:
+    """Every warehouse, most urgent first."""
+    now, alerts = datetime.now(UTC), defaultdict(list)
+    with depot.store.read() as connection:
+        ids, facts, summaries = warehouse_ids(connection), all_facts(connection), last_summaries(connection)
+        sealed = sealed_warehouses(connection, now)
+        for alert in list_alerts(connection, None, "open")[0]:
+            alerts[alert.warehouse_id].append(alert)
+    rows = []
+    for each in ids:
+        summary, severities = summaries.get(each), [alert.finding.severity for alert in alerts[each]]
+        row = WarehouseOverview(
+            id=each,
+            facts=facts.get(each, WarehouseFacts()),
+            summary=summary and (_withheld(depot, summary, sealed.get(each), now) or summary),
+            outdated=summary is not None and _is_outdated(summary, now),
+            open_alerts=len(severities),
+            unacknowledged_alerts=sum(alert.acknowledged_at is None for alert in alerts[each]),
+            gravest_alert=max(severities, key=get_args(Severity).index, default=None),
+        )
+        rows.append(row)
+    return sorted(rows, key=_urgency)
+
+
+def _is_outdated(summary: Summary, now: datetime) -> bool:
+    return abs(now - summary.time) > ADVICE_LIFE  # or given while the clock was ahead
+
+
+def _withheld(depot: Depot, summary: Summary, sealing: Sealing | None, now: datetime) -> Summary | None:
+    """What replaces advice that no longer holds, so that safety does not hang on the worker being alive and quick."""
+    if summary.why.code == "possible_fire":
+        return None
+    if sealing and summary.why.code != sealing.kind:
+        why = Reason.of(sealing.kind, since=str(depot.day(sealing.start)))
+        return summary.model_copy(update={"action": "keep_closed", "mode": "none", "why": why})
+    if summary.mode != "none" and _is_outdated(summary, now):
+        if summary.action == "inspect":
+            return summary.model_copy(update={"mode": "none"})
+        why = Reason.of("advice_outdated", age_h=abs(now - summary.time) / timedelta(hours=1))
+        return summary.model_copy(update={"action": "wait", "mode": "none", "why": why})
+    return None
+
+
+def _urgency(row: WarehouseOverview) -> tuple[bool, int, bool, float]:
+    action = row.summary and row.summary.action
+    rank = MOST_URGENT_FIRST.index(action) if action in MOST_URGENT_FIRST else len(MOST_URGENT_FIRST)
+    hottest_c = row.summary and row.summary.hottest_c
+    return row.gravest_alert != "urgent", rank, row.gravest_alert != "warning", -(hottest_c or 0)

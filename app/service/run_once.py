@@ -1,0 +1,40 @@
+"""The main job once, without the scheduler."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from app.errors import InputError
+from app.service.advising import replay_advice, update_advice
+from app.service.depot import Depot
+from app.service.failures import for_each
+from app.service.forecasting import update_forecast
+from app.service.networks import Networks
+from app.store.readings import last_air_time, last_scan_time
+
+
+class Outcome(NamedTuple):
+    advised: list[str]
+    failures: dict[str, str]  # the cause, by warehouse
+
+
+def run_live(depot: Depot, networks: Networks, warehouse_ids: list[str], now: datetime) -> Outcome:
+    """A warehouse whose forecast fails still gets its advice."""
+    unforecast = for_each(warehouse_ids, lambda each: update_forecast(depot, networks, each, now))
+    failures = for_each(warehouse_ids, lambda each: update_advice(depot, networks, each, now))
+    return Outcome([each for each in warehouse_ids if each not in failures], unforecast | failures)
+
+
+def run_replay(depot: Depot, networks: Networks, warehouse_ids: list[str], as_of: str) -> Outcome:
+    """A bare date means each warehouse's last reading of that day."""
+    start, now = depot.parse_time(as_of), datetime.now(UTC)
+    if start > now:
+        raise InputError(f"{as_of} lies in the future; only a past moment can be replayed")
+    end = min(depot.parse_time(as_of, date_as_end=True), now)
+
+    def replay(warehouse_id: str) -> None:
+        with depot.store.read() as connection:
+            times = [last(connection, warehouse_id, end) for last in (last_scan_time, last_air_time)]
+        replay_advice(depot, networks, warehouse_id, max((t for t in times if t and t >= start), default=end))
+
+    failures = for_each(warehouse_ids, replay)
+    return Outcome([each for each in warehouse_ids if each not in failures], failures)

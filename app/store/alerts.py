@@ -1,0 +1,80 @@
+"""Alerts: one row a cause, from when it is first found until it is found no more."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Literal, get_args
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from app.advice.alerts import Finding, Severity
+from app.errors import NotFoundError
+from app.store.pages import page_of
+from app.store.tables import alerts
+
+AlertState = Literal["open", "closed", "all"]
+
+
+class Alert(BaseModel):
+    id: int
+    warehouse_id: str
+    finding: Finding
+    opened_at: datetime
+    changed_at: datetime
+    closed_at: datetime | None
+    acknowledged_by: str | None
+    acknowledged_at: datetime | None
+
+
+def list_alerts(
+    connection: sa.Connection,
+    warehouse_id: str | None,
+    state: AlertState,
+    offset: int = 0,
+    limit: int | None = None,
+    *,
+    replay: bool = False,
+) -> tuple[list[Alert], int]:
+    """Of one warehouse or of all, newest first, and how many there are."""
+    query = alerts.select().filter_by(replay=replay).order_by(alerts.c.id.desc())
+    if warehouse_id is not None:
+        query = query.filter_by(warehouse_id=warehouse_id)
+    if state != "all":
+        query = query.where(alerts.c.closed_at.is_(None) if state == "open" else alerts.c.closed_at.is_not(None))
+    rows, total = page_of(connection, query, offset, limit)
+    return [Alert.model_validate(row) for row in rows], total
+
+
+def reconcile_alerts(
+    connection: sa.Connection, warehouse_id: str, findings: Sequence[Finding], now: datetime, *, replay: bool
+) -> None:
+    """Opens, updates and closes alerts so that the open ones are `findings`. One that worsens must be seen again."""
+    still_open = {alert.finding.key: alert for alert in list_alerts(connection, warehouse_id, "open", replay=replay)[0]}
+    for finding in findings:
+        row = {"finding": finding.model_dump(mode="json", round_trip=True), "changed_at": now}
+        alert = still_open.pop(finding.key, None)
+        if alert is None:
+            connection.execute(
+                alerts.insert(), row | {"warehouse_id": warehouse_id, "replay": replay, "opened_at": now}
+            )
+        elif finding != alert.finding:
+            worse = get_args(Severity).index(finding.severity) > get_args(Severity).index(alert.finding.severity)
+            unseen = {"acknowledged_by": None, "acknowledged_at": None} if worse else {}
+            connection.execute(alerts.update().filter_by(id=alert.id), row | unseen)
+    for alert in still_open.values():
+        connection.execute(alerts.update().filter_by(id=alert.id), {"closed_at": now, "changed_at": now})
+
+
+def forget_replayed_alerts(connection: sa.Connection, warehouse_id: str) -> None:
+    connection.execute(alerts.delete().filter_by(warehouse_id=warehouse_id, replay=True))
+
+
+def acknowledge(connection: sa.Connection, warehouse_id: str, alert_id: int, author: str) -> Alert:
+    """The first to acknowledge stays on record."""
+    which, now = {"id": alert_id, "warehouse_id": warehouse_id, "replay": False}, datetime.now(UTC)
+    seen = {"acknowledged_by": author, "acknowledged_at": now, "changed_at": now}
+    connection.execute(alerts.update().filter_by(**which, acknowledged_at=None), seen)
+    row = connection.execute(alerts.select().filter_by(**which)).first()
+    if row is None:
+        raise NotFoundError(f"warehouse {warehouse_id!r} has no alert {alert_id}")
+    return Alert.model_validate(row, from_attributes=True)

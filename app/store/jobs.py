@@ -1,0 +1,59 @@
+"""The history of job runs. A request to run a job now is a run that has not started."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from app.store.pages import page_of
+from app.store.tables import job_runs
+
+Job = Literal["pull", "weather", "forecast", "advise", "learn"]
+State = Literal["requested", "running", "done", "failed", "interrupted"]
+
+
+class JobRun(BaseModel):
+    id: int
+    job: Job
+    state: State
+    requested_by: str | None
+    started_at: datetime | None
+    finished_at: datetime | None
+    failures: dict[str, str] = Field(description="The cause, by warehouse or source; the others were done")
+
+
+def request_run(connection: sa.Connection, job: Job, author: str) -> JobRun:
+    """Joins a request that is already waiting."""
+    waiting = job_runs.select().filter_by(job=job, state="requested").limit(1)
+    if connection.execute(waiting).first() is None:
+        connection.execute(
+            job_runs.insert(), {"job": job, "state": "requested", "requested_by": author, "failures": {}}
+        )
+    return JobRun.model_validate(connection.execute(waiting).one(), from_attributes=True)
+
+
+def requested_jobs(connection: sa.Connection) -> set[Job]:
+    return set(connection.scalars(sa.select(job_runs.c.job).filter_by(state="requested")))
+
+
+def start_run(connection: sa.Connection, job: Job) -> None:
+    started = {"state": "running", "started_at": datetime.now(UTC)}
+    if not connection.execute(job_runs.update().filter_by(job=job, state="requested"), started).rowcount:
+        connection.execute(job_runs.insert(), started | {"job": job, "failures": {}})
+
+
+def finish_run(connection: sa.Connection, job: Job, failures: dict[str, str]) -> None:
+    finished = {"state": "failed" if failures else "done", "finished_at": datetime.now(UTC), "failures": failures}
+    connection.execute(job_runs.update().filter_by(job=job, state="running"), finished)
+
+
+def mark_interrupted(connection: sa.Connection) -> None:
+    """For a worker that has just taken the lock: whatever still counts as running died with the last one."""
+    connection.execute(job_runs.update().filter_by(state="running"), {"state": "interrupted"})
+
+
+def list_runs(connection: sa.Connection, job: Job | None, offset: int, limit: int) -> tuple[list[JobRun], int]:
+    query = job_runs.select().order_by(job_runs.c.id.desc())
+    rows, total = page_of(connection, query.filter_by(job=job) if job else query, offset, limit)
+    return [JobRun.model_validate(row) for row in rows], total

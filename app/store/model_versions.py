@@ -1,0 +1,50 @@
+"""Models trained on site. Without an active one, the shipped model serves."""
+
+from datetime import date, datetime
+from typing import Literal
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from app.store.tables import model_versions
+from app.store.warehouses import mark_changed, warehouse_ids
+
+
+class ModelVersion(BaseModel):
+    network: Literal["forecaster", "classifier"]
+    warehouse_id: str | None = Field(description="Null for the classifier, which serves the whole depot")
+    name: str
+    preset: str
+    file_name: str | None = Field(description="In the data folder's models/; null for a candidate that lost")
+    active: bool = False
+    learned_until: date = Field(description="The last day of readings that it saw")
+    scores: dict[str, float]
+    created_at: datetime
+
+
+def list_versions(connection: sa.Connection, warehouse_id: str | None) -> list[ModelVersion]:
+    """A warehouse's forecasters, or with None the depot's classifiers; oldest first."""
+    rows = connection.execute(model_versions.select().filter_by(warehouse_id=warehouse_id).order_by("id"))
+    return [ModelVersion.model_validate(row, from_attributes=True) for row in rows]
+
+
+def active_version(connection: sa.Connection, warehouse_id: str | None) -> ModelVersion | None:
+    row = connection.execute(model_versions.select().filter_by(warehouse_id=warehouse_id, active=True)).first()
+    return None if row is None else ModelVersion.model_validate(row, from_attributes=True)
+
+
+def add_version(connection: sa.Connection, version: ModelVersion) -> ModelVersion:
+    connection.execute(model_versions.insert(), version.model_dump())
+    if version.active:
+        activate(connection, version.warehouse_id, version.file_name)
+    return version
+
+
+def activate(connection: sa.Connection, warehouse_id: str | None, file_name: str | None) -> None:
+    """With no file name, the shipped model serves again."""
+    for served in warehouse_ids(connection) if warehouse_id is None else [warehouse_id]:
+        mark_changed(connection, served)
+    update = model_versions.update().filter_by(warehouse_id=warehouse_id)
+    connection.execute(update, {"active": False})
+    if file_name:
+        connection.execute(update.filter_by(file_name=file_name), {"active": True})

@@ -1,0 +1,37 @@
+"""The depot's hourly weather forecast. A newer one replaces the hours that it spans."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import sqlalchemy as sa
+
+from app.grain.clock import to_datetime, to_datetime64
+from app.grain.readings import AirReadings
+from app.store.tables import weather_forecast
+from app.store.warehouses import mark_changed, warehouse_ids
+
+TRUSTED_FOR = timedelta(days=3)  # an older forecast must not plan the fans
+
+
+def save_weather(connection: sa.Connection, weather: AirReadings) -> None:
+    """Every hour needs its temperature and humidity."""
+    times, received_at = [to_datetime(time) for time in weather.times], datetime.now(UTC)
+    for warehouse_id in warehouse_ids(connection):
+        mark_changed(connection, warehouse_id)
+    outdated = weather_forecast.c.received_at < received_at - TRUSTED_FOR
+    connection.execute(weather_forecast.delete().where(weather_forecast.c.time.between(times[0], times[-1]) | outdated))
+    rain_mm = [None if np.isnan(value) else value for value in weather.precipitation_mm.tolist()]
+    rows = zip(times, weather.outside_c.tolist(), weather.outside_rh_pct.tolist(), rain_mm, strict=True)
+    names = weather_forecast.c.keys()
+    connection.execute(weather_forecast.insert(), [dict(zip(names, (*row, received_at), strict=True)) for row in rows])
+
+
+def load_weather(connection: sa.Connection, now: datetime) -> AirReadings | None:
+    """From the present hour on, as far as it was known at `now`."""
+    known = weather_forecast.c.received_at.between(now - TRUSTED_FOR, now)
+    ahead = weather_forecast.c.time > now - timedelta(hours=1)
+    rows = connection.execute(weather_forecast.select().where(known, ahead).order_by("time")).all()
+    if not rows:
+        return None
+    values = np.array([(None, None, row.outside_c, row.outside_rh_pct, row.precipitation_mm) for row in rows], float)
+    return AirReadings(np.array([to_datetime64(row.time) for row in rows]), *values.T)

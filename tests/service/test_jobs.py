@@ -1,0 +1,174 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.advice.facts import FanRun
+from app.grain.readings import AirReadings
+from app.service import keeper
+from app.service.accuracy import accuracy_record
+from app.service.advising import update_advice
+from app.service.forecasting import daily_cutoff, update_forecast
+from app.service.results import overview, warehouse_advice
+from app.service.run_once import run_live, run_replay
+from app.store.advice import last_report, list_summaries
+from app.store.alerts import acknowledge, list_alerts
+from app.store.forecasts import current_forecast, list_forecasts
+from tests.houses import DAY, HOUR, NOON, add_house, readings, store_house, this_hour
+
+
+def stored_forecasts(depot, warehouse_id="a"):
+    with depot.store.read() as connection:
+        return list_forecasts(connection, warehouse_id, 0, 100)[0]
+
+
+def alerts_of(depot, state, **options):
+    with depot.store.read() as connection:
+        return list_alerts(connection, "a", state, **options)[0]
+
+
+def test_the_forecast_is_made_again_only_when_a_daily_value_changes(depot, store_kind, networks):
+    scans, air = add_house(depot, "a", NOON)
+
+    def count_after(changed):
+        store_house(depot, "a", changed, air)
+        update_forecast(depot, networks, "a", NOON + 5 * HOUR)
+        return len(stored_forecasts(depot))
+
+    last, earlier = scans.select(slice(-1, None)), scans.select(slice(5, 6))
+    assert count_after(scans) == 1
+    assert count_after(replace(last, times=last.times + np.timedelta64(3, "h"))) == 1
+    assert count_after(replace(last, temperatures_c=last.temperatures_c + np.float32(0.2))) == 2
+    assert count_after(replace(earlier, temperatures_c=earlier.temperatures_c + np.float32(0.2))) == 3
+
+
+def test_the_scheduled_forecast_waits_for_14_00(depot):
+    assert depot.day(daily_cutoff(depot, NOON - HOUR / 60)) == depot.day(NOON - DAY)
+    assert daily_cutoff(depot, NOON) == NOON
+
+
+def test_old_readings_give_a_stale_forecast_and_no_go_ahead(depot, networks):
+    add_house(depot, "a", NOON)
+    run_live(depot, networks, ["a"], NOON + 30 * DAY)
+    with depot.store.read() as connection:
+        summary = last_report(connection, "a").summary
+    assert (summary.forecast.state, summary.mode, summary.why.code) == ("stale", "none", "stale_grain")
+    assert [alert.finding.kind for alert in alerts_of(depot, "open")] == ["stale"]
+
+
+def test_too_few_readings_say_how_many_are_needed_and_still_get_advice(depot, networks):
+    add_house(depot, "a", this_hour(), days=5)
+    assert not run_live(depot, networks, ["a"], this_hour()).failures
+    advice = warehouse_advice(depot, "a")
+    assert advice.summary.forecast.reason.values == {"days": 5, "needed_days": 14}
+    assert advice.mode == "cooling"
+
+
+def test_a_warehouse_with_air_alone_is_told_to_wait(depot, networks):
+    scans, air = readings(this_hour())
+    store_house(depot, "a", scans.select(slice(0)), air)
+    assert not run_live(depot, networks, ["a"], this_hour()).failures
+    assert warehouse_advice(depot, "a").reasons[0].code == "no_grain_readings"
+
+
+@pytest.mark.parametrize("grid", [(1, 1, 1), (1, 1, 5), (3, 1, 2)])
+def test_any_grid_is_forecast_even_without_air(depot, networks, grid):
+    store_house(depot, "a", readings(this_hour(), grid=grid)[0], AirReadings.empty())
+    assert not run_live(depot, networks, ["a"], this_hour()).failures
+    assert warehouse_advice(depot, "a").summary.forecast.state == "fresh"
+
+
+def test_a_forecast_that_is_no_number_is_not_stored_and_stops_nothing_else(depot, networks, monkeypatch):
+    add_house(depot, "a", this_hour(), grid=(2, 2, 2))
+    add_house(depot, "b", this_hour())
+    forecaster = networks.load(None)
+    sound = forecaster.forecast
+
+    def spoiled(history):
+        field = sound(history)
+        return replace(field, states=field.states * np.nan) if history.grid.rows == 2 else field
+
+    monkeypatch.setattr(forecaster, "forecast", spoiled)
+    outcome = run_live(depot, networks, ["a", "b"], this_hour())
+    assert "not a number" in outcome.failures.pop("a")
+    assert (outcome.advised, outcome.failures) == (["a", "b"], {})
+    assert [len(stored_forecasts(depot, each)) for each in "ab"] == [0, 1]
+    assert warehouse_advice(depot, "a").summary.forecast.state == "missing"
+
+
+def test_a_replay_never_becomes_current(depot, store_kind, networks):
+    add_house(depot, "a", NOON)
+    for _ in range(2):
+        run_replay(depot, networks, ["a"], "2025-02-20")
+    replayed = warehouse_advice(depot, "a", replay=True)
+    assert (replayed.action, replayed.time) == ("start", NOON - 9 * DAY + 6 * HOUR)  # that day's last air reading
+    assert [label.replay for label in stored_forecasts(depot)] == [True]
+    assert overview(depot)[0].summary is None
+    with depot.store.read() as connection:
+        assert current_forecast(connection, "a", depot.day(NOON)) is None
+    run_live(depot, networks, ["a"], NOON)
+    assert accuracy_record(depot, "a").overall is None
+
+
+def test_the_accuracy_record_counts_each_issued_forecast_once(depot, store_kind, networks):
+    add_house(depot, "a", NOON, days=80, warming_c_per_day=0.05)
+    for days_ago in (60, 45, 10, 1, 0):
+        update_forecast(depot, networks, "a", NOON - days_ago * DAY)
+    record = accuracy_record(depot, "a")
+    assert [record.by_lead[lead].block_days for lead in (1, 10, 30)] == [4 * 8, 3 * 8, 2 * 8]
+    assert record.by_lead[30].persistence_rmse["mean"] == pytest.approx(1.5, abs=0.03)
+
+
+def test_an_alert_opens_once_is_acknowledged_and_closes(depot, store_kind, networks):
+    add_house(depot, "a", NOON)
+    for hours in (0, 1, 2):
+        update_advice(depot, networks, "a", NOON + 10 * DAY + hours * HOUR)
+    (alert,) = alerts_of(depot, "all")
+    with depot.store.write() as connection:
+        acknowledge(connection, "a", alert.id, "Li")
+        assert acknowledge(connection, "a", alert.id, "Wang").acknowledged_by == "Li"
+    add_house(depot, "a", NOON + 11 * DAY, days=11)
+    update_advice(depot, networks, "a", NOON + 11 * DAY)
+    (alert,) = alerts_of(depot, "all")
+    assert (alert.opened_at, alert.closed_at, alert.acknowledged_by) == (NOON + 10 * DAY, NOON + 11 * DAY, "Li")
+
+
+def test_a_replay_shows_when_a_hot_spot_would_have_been_reported(depot, networks):
+    scans, air = readings(NOON, days=70, grain_c=15)
+    scans.temperatures_c[-25:, 1, 2, 2] += 0.5 * np.arange(25)
+    store_house(depot, "a", scans, air)
+    run_replay(depot, networks, ["a"], "2025-03-01")
+    (alert,) = alerts_of(depot, "all", replay=True)
+    assert (alert.finding.kind, alert.finding.row, alert.finding.column, alert.finding.layer) == ("hot_spot", 2, 3, 3)
+    assert NOON - 24 * DAY < alert.opened_at < NOON - 10 * DAY
+    assert warehouse_advice(depot, "a", replay=True).action == "inspect"
+    assert alerts_of(depot, "all") == []
+
+
+def test_advice_is_kept_once_an_hour_and_whenever_it_changes(depot, store_kind, networks):
+    add_house(depot, "a", NOON)
+    keeper.record_entry(depot, "a", FanRun(start=NOON - HOUR, mode="cooling").model_dump(), "Li")
+    for minutes in (0, 10, 20, 60):
+        update_advice(depot, networks, "a", NOON + minutes * HOUR / 60)
+    keeper.record_entry(depot, "a", {"kind": "fumigation", "start": NOON + HOUR}, "Li")
+    update_advice(depot, networks, "a", NOON + 1.5 * HOUR)
+    with depot.store.read() as connection:
+        history, _ = list_summaries(connection, "a", 0, 10)
+    assert [summary.mode for summary in history] == ["none", "cooling", "cooling"]
+
+
+def test_a_go_ahead_is_withheld_once_the_worker_stops_renewing_it(depot, networks):
+    add_house(depot, "a", this_hour() - 3 * HOUR)
+    assert update_advice(depot, networks, "a", this_hour() - 3 * HOUR).summary.action == "start"
+    shown = warehouse_advice(depot, "a")
+    assert (shown.action, shown.mode, shown.outdated, shown.fan_plan) == ("wait", "none", True, None)
+    assert not any(mode.allowed for mode in shown.modes)
+    assert overview(depot)[0].summary.why.code == "advice_outdated"
+
+
+def test_a_fumigation_withholds_the_go_ahead_before_any_job_has_run(depot, store_kind, networks):
+    add_house(depot, "a", this_hour())
+    assert update_advice(depot, networks, "a", this_hour()).summary.action == "start"
+    keeper.record_entry(depot, "a", {"kind": "fumigation", "start": this_hour()}, "Li")
+    for shown in (warehouse_advice(depot, "a"), overview(depot)[0].summary):
+        assert (shown.action, shown.mode) == ("keep_closed", "none")
