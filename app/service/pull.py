@@ -7,10 +7,12 @@ new. So late rows, corrections and an interrupted pull need no handling of their
 import hashlib
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
+import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from app.errors import GranairError, InputError
@@ -45,10 +47,14 @@ class _Cursor(BaseModel):
     options: str = ""  # a hash of the settings that the rows were read with
     read_until: datetime = EARLIEST  # the start of the newest week that was read
     review_from: datetime = EARLIEST
+    replay_after: str | None = None  # the hour in which a period changed: only the states after it tell its end
     skipped: dict[str, int] = {}  # by week
     undated: int = 0
     delivered: bool = False  # whether any row was usable
     reasons: list[str] = []
+
+    def write(self, connection: sa.Connection, source: str) -> None:
+        write_note(connection, _note(source, "cursor"), self.model_dump(mode="json"))
 
 
 def pull_sources(depot: Depot) -> dict[str, str]:
@@ -112,49 +118,62 @@ class _Pull:
         elif span:
             first, last = (EARLIEST + (moment - EARLIEST) // STEP * STEP for moment in span)
             weeks = [first + STEP * index for index in range((last - first) // STEP + 1)]
-            recent = min(cursor.read_until, last) - STEP
-            for week in (week for week in weeks if week >= recent):
-                cursor.read_until = week
-                self._pull_week(table, week, since, until)
-            older = sorted((week for week in weeks if week < recent), key=lambda week: week < cursor.review_from)
-            deadline = time.monotonic() + REVIEW_BUDGET_S
-            for week in older:
-                self._pull_week(table, week, since, until)
-                cursor.review_from = week + STEP
-                if time.monotonic() > deadline:
-                    break
-            cursor.skipped = {week: count for week, count in cursor.skipped.items() if week >= f"{first:%F}"}
-        self._save(Reading())
+            self._pull_weeks(table, weeks, since, until)
+            cursor.skipped = {week: count for week, count in cursor.skipped.items() if week >= str(first.date())}
+        with self.depot.store.write() as connection:
+            cursor.write(connection, self.name)
         if any(cursor.skipped.values()) and not cursor.delivered:
             raise InputError(f"no row can be used: {cursor.reasons[0]}")
 
+    def _pull_weeks(self, table: MySqlTable, weeks: list[datetime], since: datetime, until: datetime) -> None:
+        cursor = self.cursor
+
+        def read_on() -> list[datetime]:
+            """From the week before the last one read. Returns the older weeks."""
+            recent = min(cursor.read_until, weeks[-1]) - STEP
+            for week in (week for week in weeks if week >= recent):
+                cursor.read_until = week
+                self._pull_week(table, week, since, until)
+            cursor.replay_after = None
+            return [week for week in weeks if week < recent]
+
+        older = sorted(read_on(), key=lambda week: week < cursor.review_from)
+        deadline = time.monotonic() + REVIEW_BUDGET_S
+        for week in older:
+            self._pull_week(table, week, since, until)
+            cursor.review_from = week + STEP
+            if cursor.replay_after:
+                read_on()
+            if time.monotonic() > deadline:
+                break
+
     def _pull_week(self, table: MySqlTable, week: datetime, since: datetime, until: datetime) -> None:
+        cursor, label = self.cursor, str(week.date())
         hours = table.hours(max(week, since), min(week + STEP, until))
         with self.depot.store.read() as connection:
-            note = read_note(connection, _note(self.name, f"{week:%F}")) or {}
-        known = note["hours"] if note.get("options") == self.cursor.options else {}
+            note = read_note(connection, _note(self.name, label)) or {}
+        known = note["hours"] if note.get("options") == cursor.options else {}
         done = {hour.name: known[hour.name] for hour in hours if known.get(hour.name, [""])[0] == hour.checksum}
-        states = bool(table.header.place.keys() & STATES)
-        if states and len(done) < len(hours):  # a period can only be told from all the states that follow
-            changed = next(hour.name for hour in hours if hour.name not in done)
-            done = {name: value for name, value in done.items() if name < changed}
-        for chunk in _chunks(hours, set(done)):
+        for chunk in _chunks(hours, lambda hour: hour.name in done and hour.name <= (cursor.replay_after or hour.name)):
             first, last = (datetime.strptime(hour.name, HOUR) for hour in (chunk[0], chunk[-1]))
             reading = read_span(self.depot, self.source, table, first, last + timedelta(hours=1))
             done |= {hour.name: [hour.checksum, reading.skipped[hour.name]] for hour in chunk}
-            self._save(reading, {f"{week:%F}": {"options": self.cursor.options, "hours": done}})
-        self.cursor.skipped.pop(f"{week:%F}", None)
+            with self._saving(reading) as (connection, log_changed):
+                write_note(connection, _note(self.name, label), {"options": cursor.options, "hours": done})
+                if log_changed and table.header.place.keys() & STATES:
+                    cursor.replay_after, cursor.read_until = chunk[-1].name, week
+        cursor.skipped.pop(label, None)
         if skipped := sum(count for _, count in done.values()):
-            self.cursor.skipped[f"{week:%F}"] = skipped
+            cursor.skipped[label] = skipped
 
     def _pull_periods(self, table: MySqlTable, since: datetime, until: datetime) -> None:
         """Such tables are short, and a row's start may be corrected, so they are read whole."""
         reading = read_span(self.depot, self.source, table, since, until)
         self.cursor.skipped = {"all": reading.skipped.total()}
         complete = not reading.skipped and not self.cursor.undated
-        self._save(reading, all_periods=complete)
-        for name in sorted(set(self.depot.warehouses()) - self._by_warehouse(reading).keys()) if complete else []:
-            with self.depot.store.write() as connection:
+        unmentioned = set(self.depot.warehouses()) - self._by_warehouse(reading).keys()
+        with self._saving(reading, all_periods=complete) as (connection, _):
+            for name in sorted(unmentioned) if complete else []:
                 SourceLog(connection, name, self.name, str(self.source.period)).put_periods({}, complete=True)
 
     def _by_warehouse(self, reading: Reading) -> dict[str, Delivery]:
@@ -162,24 +181,28 @@ class _Pull:
             return dict.fromkeys(self.shared_by, reading.deliveries[EVERY_WAREHOUSE])
         return reading.deliveries
 
-    def _save(self, reading: Reading, notes: dict[str, object] | None = None, *, all_periods: bool = False) -> None:
+    @contextmanager
+    def _saving(self, reading: Reading, *, all_periods: bool = False) -> Iterator[tuple[sa.Connection, bool]]:
+        """Stores the reading, then the cursor, in one transaction. Yields it, and whether the log changed."""
         self.cursor.reasons = reading.reasons or self.cursor.reasons
         self.cursor.delivered |= bool(reading.deliveries)
         with self.depot.store.write() as connection:
-            for name, delivery in self._by_warehouse(reading).items():
+            saved = [
                 save_delivery(connection, name, delivery, self.name, all_periods=all_periods)
-            for part, value in {**(notes or {}), "cursor": self.cursor.model_dump(mode="json")}.items():
-                write_note(connection, _note(self.name, part), value)
+                for name, delivery in self._by_warehouse(reading).items()
+            ]
+            yield connection, any(house.log_changes for house in saved)
+            self.cursor.write(connection, self.name)
 
 
-def _chunks(hours: list[Hour], done: set[str]) -> Iterator[list[Hour]]:
+def _chunks(hours: list[Hour], is_done: Callable[[Hour], bool]) -> Iterator[list[Hour]]:
     """Runs of hours to read, each of a bounded size."""
     chunk: list[Hour] = []
     for hour in hours:
-        if chunk and (hour.name in done or sum(part.size_bytes for part in (*chunk, hour)) > CHUNK_BYTES):
+        if chunk and (is_done(hour) or sum(part.size_bytes for part in (*chunk, hour)) > CHUNK_BYTES):
             yield chunk
             chunk = []
-        if hour.name not in done:
+        if not is_done(hour):
             chunk.append(hour)
     if chunk:
         yield chunk

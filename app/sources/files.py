@@ -60,6 +60,8 @@ class FileReader:
             return
         scores = [header_score(cells, self.options) for _, cells in sheet.head]
         at = scores.index(max(scores))
+        if scores[at + 1 : at + 2] == [scores[at]]:  # of a header's two rows, the lower names the points
+            at += 1
         names = sheet.head[at][1]
         if scores[at] < 2 and (sheet.name or not scores[at]):
             shown = ", ".join(cell[:30] for cell in max((cells for _, cells in sheet.head), key=len)[:12])

@@ -88,6 +88,8 @@ def understand(names: Sequence[str], options: ReadOptions, *, needs_warehouse: b
         if meaning not in place:
             raise InputError(f"no {meaning} column: name it with {options.column_hint(meaning)}{other_way}{found}")
 
+    if not options.period and place.pop("end", None) is not None and place.keys() <= {"warehouse", "time", "date"}:
+        raise InputError(f"the rows look like periods: say of what, such as {options.hint('period', 'fumigation')}")
     if "time" not in place and "date" in place:
         place["time"] = place.pop("date")
     require("time")
@@ -96,8 +98,6 @@ def understand(names: Sequence[str], options: ReadOptions, *, needs_warehouse: b
     if options.period:
         require("end")
         return Header(names, {key: place[key] for key in ("warehouse", "time", "end") if key in place}, [], None)
-    if place.pop("end", None) is not None and not place.keys() & {"temperature", "packed", "blob", *AIR}:
-        raise InputError(f"the rows look like periods: say of what, such as {options.hint('period', 'fumigation')}")
     wide = [] if place.keys() & {"packed", "blob", "layer"} else _wide_columns(names, place, options)
     shape: Shape | None = "packed" if "packed" in place else "blob" if "blob" in place else "wide" if wide else None
     indexed = {"row", "column", "cable", "layer", "temperature", "faulty"}

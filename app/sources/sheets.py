@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from app.errors import InputError, TooLargeError
 from app.sources import limits
@@ -76,17 +76,22 @@ def _open_text(path: Path) -> TextIO:
 
 
 def as_frames(lines: Iterable[Line], width: int) -> Iterator[pl.DataFrame]:
-    schema = {LINE: pl.Int64, **_text_columns(width)}
+    def frame() -> pl.DataFrame:
+        try:
+            return pl.DataFrame(batch, {LINE: pl.Int64, **_text_columns(width)}, orient="row")
+        except UnicodeEncodeError as error:  # JSON can spell half a character
+            raise InputError(f"{error.object[:60]!r} is not valid text") from None
+
     batch: list[list[Any]] = []
     size = 0
     for number, cells in lines:
         batch.append([number, *cells[:width], *[""] * (width - len(cells)), "".join(cells[width:])])
         size += sum(map(len, cells)) + 4 * width
         if size > BATCH_CHARACTERS:
-            yield pl.DataFrame(batch, schema, orient="row")
+            yield frame()
             batch, size = [], 0
     if batch:
-        yield pl.DataFrame(batch, schema, orient="row")
+        yield frame()
 
 
 def _text_columns(width: int) -> dict[str, type[pl.DataType]]:
@@ -104,7 +109,7 @@ def _csv(text: TextIO) -> Sheet:
     first = list(islice(lines, HEAD_ROWS))
     unquoted = [re.sub(r'"[^"]*"', "", line) for line in first]
     # Decimal commas and packed points put commas in every row but the header, so lines are counted, not marks.
-    separator = max("\t;,", key=lambda mark: sum(line.count(mark) > 1 for line in unquoted))
+    separator = max("\t;,", key=lambda mark: [sum(line.count(mark) > few for line in unquoted) for few in (1, 0)])
 
     def parse(source: Iterable[str], done: int) -> Iterator[Line]:
         reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
@@ -153,12 +158,30 @@ def _workbook(path: Path) -> Iterator[Sheet]:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             for about in book.sheets_metadata:
                 if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-                    sheet = book.get_sheet_by_name(about.name)
+                    sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
                     if sheet.height:
-                        rows = ((number, list(map(_text, row))) for number, row in enumerate(sheet.iter_rows(), 1))
+                        rows = _sheet_rows(sheet)
                         yield Sheet(about.name, list(islice(rows, HEAD_ROWS)), rows, "row")
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"the workbook cannot be opened ({error})") from None
+
+
+def _sheet_rows(sheet: CalamineSheet) -> Iterator[Line]:
+    """A cell that is merged downwards, as a warehouse or a time often is, holds for each of its rows."""
+    offset = sheet.start[1] if sheet.start else 0  # rows come without the empty columns on their left
+    starting: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        starting.setdefault(top, []).append((left - offset, bottom))
+    merged: dict[int, tuple[int, str]] = {}
+    for index, row in enumerate(sheet.iter_rows()):
+        cells = list(map(_text, row))
+        for column, bottom in starting.get(index, ()):
+            if 0 <= column < len(cells):
+                merged[column] = bottom, cells[column]
+        for column, (bottom, text) in merged.items():
+            if index <= bottom:
+                cells[column] = text
+        yield index + 1, cells
 
 
 def _check_unpacked_size(path: Path) -> None:
