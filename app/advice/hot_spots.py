@@ -92,7 +92,7 @@ def layer_scores(steps: Steps) -> Floats:
 
 
 def _sourceless(steps: Steps, changes_c: Floats, watched_days: Floats) -> Floats:
-    """However slowly or fitfully it got there, a sensor that has risen above all that could warm it makes its own heat."""
+    """However fitfully it got there, a sensor that has risen above all that could warm it makes its own heat."""
     field_c, month = steps.fields_c[-1], steps.since(MONTH_DAYS)
     air_c = np.fmax(steps.mean(steps.outside_c, month), steps.mean(steps.inside_c, month))
     sources_c = np.fmax(ranked(field_c.T, 0.9), air_c + ROOF_ABOVE_HEADSPACE_C)
