@@ -1,0 +1,1 @@
+"""The pages that keepers use. They show what the REST API gives."""

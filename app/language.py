@@ -1,0 +1,40 @@
+"""The language that sentences are spoken in. Texts are written in English and looked up in app/locale."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+Language = Literal["zh", "en"]
+
+_current: ContextVar[Language] = ContextVar("language", default="en")
+
+
+def translate(text: str) -> str:
+    """The English text in the current language; as it is where the catalogue lacks it."""
+    return catalogue(_current.get()).get(text, text)
+
+
+def current_language() -> Language:
+    return _current.get()
+
+
+@contextmanager
+def speaking(language: Language) -> Iterator[None]:
+    token = _current.set(language)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+@cache
+def catalogue(language: Language) -> dict[str, str]:
+    if language == "en":
+        return {}
+    from babel.messages.pofile import read_po  # slow to import, and English needs none
+
+    with (Path(__file__).parent / "locale" / f"{language}.po").open("rb") as file:
+        return {str(entry.id): str(entry.string) for entry in read_po(file, abort_invalid=True) if entry.id}
