@@ -34,6 +34,7 @@ class Design:
     convection_m_per_day_c: float = 0.0005  # how fast heat rises in a column 1 °C warmer than the others
     surface_mixing_per_day: float = 0.03  # cold headspace air sinking into the grain
     mixing_depth_m: float = 0.4
+    surface_m2_k_w: float = 0.15  # more under a film or an insulating cover
     respiration_c_per_day: float = 0.004  # at 25 °C and 65 % equilibrium humidity
 
     bearing_deg: float = 0.0
@@ -57,6 +58,7 @@ class Design:
     bottom_sensor_height_m: float = 0.4
     wall_gap_m: float = 0.5
     cable_unevenness_m: float = 0.05
+    bare_cable_share: float = 0.0  # cables where the pile has run out, in a house that is not full
 
     def __post_init__(self) -> None:
         limits = {
@@ -108,6 +110,7 @@ class Instruments:
     rain_gauge: bool = True
     air_noise_c: float = 0.1
     inside_sun_c_per_kw: float = 0.0  # a headspace sensor hung close to the roof
+    inside_roof_share: float = 0.0  # and so in the warm air that lies on a cooled headspace
     outside_sun_c_per_kw: float = 0.0  # an outside sensor without a proper screen
     inside_bias_c: float = 0.0
     outside_bias_c: float = 0.0

@@ -18,7 +18,11 @@ _FRONT_M3_T = 1000  # the air that takes one cooling front through a tonne of gr
 
 def random_events(design: Design, weather: Weather, chance: Chance) -> list[Event]:
     """Everything but the pile fans, which depend on the grain's temperature."""
-    return [*_summer_care(weather, chance), *_handling(design, weather, chance), *_mishaps(design, weather, chance)]
+    return [
+        *_summer_care(design, weather, chance),
+        *_handling(design, weather, chance),
+        *_mishaps(design, weather, chance),
+    ]
 
 
 def run_with_keeper(simulation: Simulation, chance: Chance) -> SimulatedWarehouse:
@@ -53,16 +57,23 @@ def _span(start: datetime, days: float) -> tuple[datetime, datetime]:
     return start, start + timedelta(days=days)
 
 
-def _summer_care(weather: Weather, chance: Chance) -> Iterator[Event]:
+def _summer_care(design: Design, weather: Weather, chance: Chance) -> Iterator[Event]:
     """Air conditioning and recirculation come in episodes, as keepers switch them on and off."""
-    cooled, recirculated, aired = chance.happens(0.4), chance.happens(0.15), chance.happens(0.25)
-    setpoint_c, episode_days, pause_days = chance.between(17, 26), chance.scale(12, 200), chance.scale(3, 40)
+    subtropical = design.region in ("temperate_humid", "south_west", "hot_humid")
+    cooled, recirculated, aired = (
+        chance.happens(0.6 if subtropical else 0.3),
+        chance.happens(0.15),
+        chance.happens(0.25),
+    )
+    setpoint_c, episode_days, pause_days = chance.between(16, 25), chance.scale(12, 200), chance.scale(3, 40)
     for year in range(weather.start.year, weather.time(len(weather)).year + 1):
         new_year = datetime(year, 1, 1, tzinfo=ZONE)
-        day, last_day = chance.between(100, 200), chance.between(255, 330)
+        day, last_day = chance.between(50 if subtropical else 100, 200), chance.between(255, 335)
         while cooled and day < last_day:
             days = min(episode_days * chance.scale(0.4, 2.5), last_day - day + 1)
-            yield kinds.AirConditioning(*_span(new_year + timedelta(day), days), setpoint_c + chance.normal(1.2))
+            spring_c = 3 * max(1 - day / 180, 0)  # to keep the winter's cold for as long as that is cheap
+            held_c = setpoint_c - spring_c + chance.normal(1.2)
+            yield kinds.AirConditioning(*_span(new_year + timedelta(day), days), held_c)
             day += days + pause_days * chance.scale(0.4, 2.5)
         if recirculated:
             span = _span(new_year + timedelta(chance.between(150, 210)), chance.between(25, 100))
@@ -100,7 +111,7 @@ def _mishaps(design: Design, weather: Weather, chance: Chance) -> Iterator[Event
 
     for span in spans(0.5, 10, 50):
         yield kinds.HotSpot(*span, *cable(), chance.whole(2, layers), chance.scale(0.15, 0.8), chance.between(0.5, 1.3))
-    for span in spans(0.5, 30, 120):
+    for span in spans(0.9, 30, 150):
         yield kinds.Infestation(*span, chance.scale(0.015, 0.12))
     for span in spans(chance.scale(0.3, 6), 2, 400):
         layer = None if chance.happens(0.3) else chance.whole(1, layers)

@@ -16,7 +16,7 @@ _PRESSURE_MMHG = 760
 _SOIL_M = np.array([0.3, 0.9, 2.4])
 _SOIL_W_M_K, _SOIL_J_M3_K = 1.1, 2.2e6
 _SOIL_EDGE_M2_K_W = 1.2  # from under the wall to the open air
-_SURFACE_M2_K_W = 0.15
+_BARE_COVER_M = 0.02  # of grain over the lowest sensor of a bare cable
 
 
 def humidity_kg_kg(temperature_c: Floats, rh_pct: Floats) -> Floats:
@@ -62,7 +62,7 @@ class Mesh:
         conductivity = np.where(is_grain, design.diffusivity_m2_s * capacity, _SOIL_W_M_K)
 
         resistance = _between(thickness_m) @ (1 / conductivity)
-        resistance[0] += _SURFACE_M2_K_W
+        resistance[0] += design.surface_m2_k_w
         resistance[len(self.down_m)] += design.floor_m2_k_w
         vertical = 3600 / (capacity * thickness_m)
 
@@ -126,6 +126,8 @@ def sensor_positions_m(design: Design, rng: np.random.Generator) -> Floats:
         spread(layers, design.top_sensor_depth_m, design.depth_m - design.bottom_sensor_height_m),
     )
     shift_m = design.cable_unevenness_m * rng.standard_normal((rows, columns, 1, 3))
+    bare = round(design.bare_cable_share * rows * columns) > np.arange(rows * columns).reshape(columns, rows).T
+    shift_m[bare, :, 2] = _BARE_COVER_M - axes_m[2][-1]
     return np.asarray(np.stack(np.meshgrid(*axes_m, indexing="ij"), -1) + shift_m)
 
 

@@ -18,10 +18,10 @@ _REGION_SHARES: dict[Region, float] = {
     "alpine": 0.03,
     "cold_dry": 0.07,
     "cold_humid": 0.12,
-    "temperate_dry": 0.22,
-    "temperate_humid": 0.26,
-    "south_west": 0.12,
-    "hot_humid": 0.18,
+    "temperate_dry": 0.2,
+    "temperate_humid": 0.25,
+    "south_west": 0.11,
+    "hot_humid": 0.22,
 }
 _GRAIN_SHARES: dict[Grain, float] = {"wheat": 0.3, "paddy": 0.3, "japonica_paddy": 0.1, "corn": 0.22, "soybean": 0.08}
 _USUAL_MOISTURE_PCT = {"wheat": 12.0, "paddy": 13.0, "japonica_paddy": 14.0, "corn": 13.5, "soybean": 12.0}
@@ -97,7 +97,7 @@ def _random_design(region: Region, weather: Weather, chance: Chance) -> Design:
     january_c, july_c = CLIMATES[region].mean_c
     yearly_c, lately_c = (january_c + july_c) / 2 + 1, float(weather.temperature_c[:480].mean())
     cooled_c = max(january_c + 4, -5) + chance.between(0, 7)
-    airflow = chance.scale(2.5, 18)
+    airflow, covered = chance.scale(2.5, 18), chance.happens(0.2)
     return Design(
         grid=grid,
         region=region,
@@ -108,17 +108,18 @@ def _random_design(region: Region, weather: Weather, chance: Chance) -> Design:
         moisture_pct=_USUAL_MOISTURE_PCT[grain] + chance.between(-1.5, 1) + 1.5 * chance.happens(0.1),
         temperature_c=float(np.clip(cooled_c if chance.happens(0.4) else lately_c + chance.between(-3, 5), -10, 35)),
         patchiness_c=chance.scale(0.3, 2.2),
-        diffusivity_m2_s=chance.scale(0.8e-7, 1.8e-7) if chance.happens(0.72) else chance.scale(1.5e-7, 4.5e-7),
+        diffusivity_m2_s=chance.scale(0.65e-7, 1.7e-7) if chance.happens(0.8) else chance.scale(1.5e-7, 4.5e-7),
         convection_m_per_day_c=chance.scale(0.00005, 0.003),
-        surface_mixing_per_day=chance.scale(0.005, 0.6),
+        surface_mixing_per_day=chance.scale(0.005, 0.6) * (0.1 if covered else 1),
         mixing_depth_m=chance.scale(0.12, 0.6),
-        respiration_c_per_day=chance.scale(0.001, 0.025),
+        surface_m2_k_w=chance.scale(0.4, 3) if covered else chance.scale(0.1, 0.3),
+        respiration_c_per_day=chance.scale(0.002, 0.04),
         bearing_deg=90 * chance.whole(0, 3) + chance.normal(15),
         wall_w_m2_k=chance.scale(0.15, 2.5),
         wall_sun_c_per_kw=chance.between(3, 28),
         roof_w_m2_k=chance.scale(0.8, 10),
         leak_w_m2_k=chance.scale(0.08, 2),
-        air_conditioner_w_m2=chance.scale(10, 80),
+        air_conditioner_w_m2=chance.scale(15, 120),
         roof_sun_c_per_kw=chance.between(5, 38),
         shell_lag_h=chance.scale(8, 120),
         floor_m2_k_w=chance.scale(0.05, 2),
@@ -131,7 +132,8 @@ def _random_design(region: Region, weather: Weather, chance: Chance) -> Design:
         top_sensor_depth_m=top_m,
         bottom_sensor_height_m=bottom_m,
         wall_gap_m=min(chance.scale(0.35, 3.5), width_m / 4),
-        cable_unevenness_m=chance.scale(0.03, 0.3),
+        cable_unevenness_m=chance.scale(0.03, 0.4),
+        bare_cable_share=chance.scale(0.02, 0.5) * chance.happens(0.15),
     )
 
 
@@ -153,6 +155,7 @@ def _random_instruments(chance: Chance) -> Instruments:
         rain_gauge=chance.happens(0.3),
         air_noise_c=chance.scale(0.05, 0.4),
         inside_sun_c_per_kw=chance.scale(0.5, 8) * chance.happens(0.4),
+        inside_roof_share=chance.between(0, 1) * chance.happens(0.4),
         outside_sun_c_per_kw=chance.scale(1, 10) * chance.happens(0.5),
         inside_bias_c=chance.normal(0.5) + chance.between(0, 4) * chance.happens(0.15),
         outside_bias_c=0.3 + chance.normal(0.8),

@@ -156,9 +156,10 @@ class Simulation:
         headspace_rh_pct = (100 * self._state.headspace_kg_kg / saturated_kg_kg).clip(5, 100)
         switches = np.flatnonzero(np.diff(truth.pile_fans, prepend=False, append=False)).reshape(-1, 2)
         runs = [PileFans(weather.time(on - 1), weather.time(off - 1)) for on, off in switches]
+        inside_c = truth.headspace_c + self.instruments.inside_roof_share * (self._drive.roof_c - truth.headspace_c)
         return SimulatedWarehouse(
             read_scans(self.instruments, weather.times[scanned], true_c, self.events, rng),
-            read_air(self.instruments, weather, truth.headspace_c, headspace_rh_pct, scanned, self.events, rng),
+            read_air(self.instruments, weather, inside_c, headspace_rh_pct, scanned, self.events, rng),
             self.design,
             self.instruments,
             weather,

@@ -6,6 +6,7 @@ import pytest
 
 from app.errors import InputError
 from app.grain.clock import to_datetime64, to_local
+from app.grain.readings import Grid
 from app.simulate import events
 from app.simulate.design import Design, Instruments
 from app.simulate.warehouse import Simulation, simulate
@@ -101,3 +102,9 @@ def test_a_daily_mean_is_known_at_the_end_of_its_day():
 def test_an_impossible_request_is_refused(attempt, message):
     with pytest.raises(InputError, match=message):
         attempt()
+
+
+def test_cables_beyond_the_end_of_the_pile_hang_in_the_air():
+    house = simulate(plain(grid=Grid(2, 4, 3), bare_cable_share=0.25), steady(10, 5))
+    assert house.in_air[:, 0].tolist() == [[True, True, False]] * 2
+    assert not house.in_air[:, 1:].any()
