@@ -17,13 +17,11 @@ from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
 from app.grain.arrays import Flags
 from app.grain.clock import end_of_day
-from app.grain.daily import DailyHistory
 from app.grain.interventions import empty_days
 
 __all__ = ["AlertSettings", "Finding", "Kind", "Severity", "find_alerts"]
 
 GRAIN_KINDS: tuple[Kind, ...] = ("hot_spot", "layer_heating", "storage_limit", "storage_limit_forecast", "condensation")
-ABOVE_HEADSPACE_C, ABOVE_OUTSIDE_C, HOTTEST_EMPTY_C = 4.0, 7.0, 45.0  # against the week's warmest daily means
 DEFAULT_ADVICE = AdviceSettings()
 
 
@@ -34,7 +32,7 @@ def find_alerts(
     advice: AdviceSettings = DEFAULT_ADVICE,
 ) -> list[Finding]:
     """Gravest first. `open_findings` is the last result; `advice` has the limits that alerts share with the advice."""
-    empty = _empty_days(situation.history) if situation.history else np.zeros(1, bool)
+    empty = empty_days(situation.history) if situation.history else np.zeros(1, bool)
     scans = situation.scans
     if situation.history and empty.any():  # a fire that silenced its sensors has left with the grain
         emptied = end_of_day(situation.history.day(int(np.flatnonzero(empty)[-1]) - 1), situation.zone)
@@ -49,16 +47,6 @@ def find_alerts(
     ]
     findings = burning + [f for f in others if f.kind != "hot_spot" or on_fire.isdisjoint(f.sensors)]
     return sorted(findings, key=lambda finding: -get_args(Severity).index(finding.severity))
-
-
-def _empty_days(history: DailyHistory) -> Flags:
-    """A pile that heats evenly moves like an empty house, but ends up warmer than any air."""
-    empty, last = empty_days(history), int(np.flatnonzero(history.scanned)[-1])
-    week = slice(max(last - 7, 0), last + 1)
-    air_c = np.fmax(history.inside_c[week] + ABOVE_HEADSPACE_C, history.outside_c[week] + ABOVE_OUTSIDE_C)
-    if np.nanmedian(history.measured_c[last]) > np.fmin(np.fmax.reduce(air_c), HOTTEST_EMPTY_C):
-        empty[np.logical_and.accumulate(empty[::-1])[::-1]] = False
-    return empty
 
 
 def _grain_findings(

@@ -8,6 +8,7 @@ from datetime import date
 from typing import Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from app.grain.arrays import Flags, Floats, Integers
 from app.grain.daily import DailyHistory
@@ -22,9 +23,11 @@ EVEN_C = 2.0  # between the warmest and the coldest twentieth of the points
 UNEVEN_C = 3.0
 SWING_C, SWING_C_PER_DAY = 1.2, 0.3
 SWING_DAYS = 10
+HEATING_C_PER_DAY = 0.8  # the most for a whole pile
 TIGHT_C = 0.8  # between the points' changes from one scan to the next
 REFILLED_C = 0.6  # more spread than the empty house had, on two scans running
 STILL_DAYS = 6
+ABOVE_HEADSPACE_C, ABOVE_OUTSIDE_C, HOTTEST_EMPTY_C = 4.0, 7.0, 45.0  # against the week's warmest daily means
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def empty_days(history: DailyHistory) -> Flags:
     """Days on which all points follow the air. A day without a scan keeps the verdict before it.
 
     Evenness alone is no proof, as a new or well-ventilated pile is even too. The points must also move together, and
-    faster than grain can. The spell ends when they drift apart, or stand still while the air moves.
+    faster than grain can. The spell ends when they drift apart, stand still while the air moves, or outdo any air.
     """
     answering = np.isfinite(history.measured_c).sum((1, 2))
     # With the bottom layer silent, the points that are left may be just those above the grain.
@@ -71,11 +74,14 @@ def empty_days(history: DailyHistory) -> Flags:
     coldest_c, middle_c, warmest_c = _quantiles(points_c, 0.05, 0.5, 0.95)
     spread_c = warmest_c - coldest_c
     air_c = np.where(np.isfinite(history.inside_c[days]).mean() > 0.5, history.inside_c, history.outside_c)[days]
+    too_warm = middle_c > _warmest_air_c(history)[days]
 
     verdicts = np.zeros(len(days), bool)
     since = 0  # the first scan of the present even spell, or of the present empty one
     for scan in range(len(days)):
-        if scan and verdicts[scan - 1]:
+        if too_warm[scan]:
+            since = scan + 1
+        elif scan and verdicts[scan - 1]:
             lately = slice(max(since, min(scan - 2, int(np.searchsorted(days, days[scan] - STILL_DAYS)))), scan + 1)
             lasting_c = spread_c[scan - 1 : scan + 1].min() - np.median(spread_c[since:scan])
             if spread_c[scan] > UNEVEN_C or lasting_c > REFILLED_C:
@@ -120,12 +126,22 @@ def _swinging_scans(points_c: Floats, days: Integers) -> int:
         return 0
     least_c, usual_c, most_c = _quantiles(points_c[-1] - points_c[:-1], 0.05, 0.5, 0.95)
     fast = np.abs(usual_c) >= np.maximum(SWING_C, SWING_C_PER_DAY * (days[-1] - days[:-1]))
-    swung = fast & (least_c >= 0.6 * usual_c) & (usual_c > 0)
+    # A pile that heats evenly rises together too, but slowly, and without easing off as air does.
+    rates_c_per_day = -np.diff(usual_c, append=0) / np.diff(days)
+    eased = (np.maximum.accumulate(rates_c_per_day) - rates_c_per_day).max() >= SWING_C_PER_DAY
+    swung = fast & (least_c >= 0.6 * usual_c) & (usual_c > 0) & (eased or rates_c_per_day.max() > HEATING_C_PER_DAY)
     # A fall counts only if it was tight at every scan on the way, which a cooling front is not.
     low_c, high_c = _quantiles(np.diff(points_c, axis=0), 0.05, 0.95)
     if len(days) >= 4 and (high_c - low_c).max() <= TIGHT_C:
         swung |= fast & (most_c <= 0.8 * usual_c) & (usual_c < 0) & ((high_c < -0.3).sum() >= 2)
     return len(days) - int(swung.argmax()) if swung.any() else 0
+
+
+def _warmest_air_c(history: DailyHistory) -> Floats:
+    """For each day, the most that a sensor in the air could read."""
+    air_c = np.fmax(history.inside_c + ABOVE_HEADSPACE_C, history.outside_c + ABOVE_OUTSIDE_C)
+    weeks_c = sliding_window_view(np.pad(air_c, (7, 0), constant_values=np.nan), 8)
+    return np.asarray(np.fmin(np.fmax.reduce(weeks_c, 1), HOTTEST_EMPTY_C))
 
 
 def _left_behind(middle_c: Floats, air_c: Floats) -> bool:

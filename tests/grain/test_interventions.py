@@ -108,3 +108,11 @@ def test_too_few_scans_show_nothing(scans):
     field_c = pile()
     field_c[scans:] = np.nan
     assert interventions(history(field_c)) == []
+
+
+@pytest.mark.parametrize("air_c", [np.nan, 5, 30])
+def test_a_pile_that_heats_evenly_is_never_called_empty(air_c):
+    rise_c = 0.4 * np.arange(-20, 40).clip(0)
+    field_c = (20 + rise_c[:, None, None, None] + np.random.default_rng(0).normal(0, 0.1, (60, 4, 4, 4))).astype("f4")
+    history = DailyHistory(date(2025, 6, 1), field_c, *np.full((3, 60), air_c))
+    assert not empty_days(history).any()
