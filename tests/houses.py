@@ -26,7 +26,14 @@ def readings(end, days=40, grain_c=22.0, air_c=5.0, warming_c_per_day=0.0, grid=
     outside_c = (air_c + 2 * np.sin(hours_ago / 9) + np.sin(hours_ago / 40)).round(1)
     humidity = (55 + 5 * np.sin(hours_ago / 7)).round()
     last = to_datetime64(end)
-    air = AirReadings(last - hours_ago.astype("m8[h]"), outside_c + 4, humidity, outside_c, humidity, 0 * humidity)
+    air = AirReadings(
+        last - hours_ago.astype("m8[h]"),
+        (outside_c - air_c) / 3 + min(grain_c, 23),
+        humidity,
+        outside_c,
+        humidity,
+        0 * humidity,
+    )
     return Scans(last - ago.astype("m8[D]"), field_c), air
 
 

@@ -78,9 +78,8 @@ class DepotDatabase:
         air = ", ".join(
             f"{side}_{what} DOUBLE" for side in ("inside", "outside") for what in ("temperature", "humidity")
         )
-        self.execute(
-            "CREATE TABLE grain (warehouse VARCHAR(20), time DATETIME, `row` INT, `column` INT, layer INT, temperature DOUBLE)"
-        )
+        place = "`row` INT, `column` INT, layer INT"
+        self.execute(f"CREATE TABLE grain (warehouse VARCHAR(20), time DATETIME, {place}, temperature DOUBLE)")
         self.execute(f"CREATE TABLE air (warehouse VARCHAR(20), time DATETIME, {air})")
         self.execute(f"CREATE USER `{self.name[:30]}` IDENTIFIED BY 'reader-secret'")
         self.execute(f"GRANT SELECT ON {self.name}.* TO `{self.name[:30]}`")

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from app.advice.alert_reasons import ALERT_TEMPLATES
 from app.advice.status_reasons import STATUS_TEMPLATES
+from app.language import translate
 
 Value = float | int | str
 
@@ -145,6 +146,6 @@ def describe(reason: Reason) -> str:
     """Advice stored by another version may have other codes or values; it is then shown as it is."""
     shown = {name: f"{value:g}" if isinstance(value, float) else value for name, value in reason.values.items()}
     try:
-        return SENTENCES[reason.code].format_map(shown)
+        return translate(SENTENCES[reason.code]).format_map(shown)
     except KeyError:
         return ", ".join([reason.code, *(f"{name} {value}" for name, value in shown.items())])

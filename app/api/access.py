@@ -1,5 +1,6 @@
 """Who is calling, and what they may do. Routers made here check the key before anything is read."""
 
+import hmac
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
@@ -10,6 +11,8 @@ from fastapi.security import HTTPBearer
 
 from app.service.depot import Depot
 from app.store.keys import Key, Role, find_key
+
+CSRF_HEADER = "X-CSRF-Token"
 
 _bearer = HTTPBearer(auto_error=False, description="A key from `granair key create`")
 
@@ -36,15 +39,38 @@ def router_for(role: Role, tag: str) -> APIRouter:
     return APIRouter(route_class=KeyedRoute, tags=[tag], dependencies=[Depends(_bearer)])
 
 
-async def _check_key(request: Request, role: Role) -> Key:
-    def look_up(secret: str) -> Key | None:
+def cookie_name(request: Request) -> str:
+    """Browsers share cookies between a host's ports, and a demo must not sign anybody out of the real service."""
+    return f"granair_{request.url.port or 'key'}"
+
+
+def csrf_token(secret: str) -> str:
+    return hmac.new(secret.encode(), b"csrf", "sha256").hexdigest()
+
+
+async def presented_key(request: Request) -> tuple[Key | None, str]:
+    """The key in the Authorization header, or else in the dashboard's cookie, and its secret."""
+
+    def look_up() -> Key | None:
         with request.app.state.depot.store.read() as connection:
             return find_key(connection, secret)
 
-    credentials = await _bearer(request)
-    key = await run_in_threadpool(look_up, credentials.credentials) if credentials else None
+    if "authorization" in request.headers:
+        credentials = await _bearer(request)
+        secret = credentials.credentials if credentials else ""
+    else:
+        secret = request.cookies.get(cookie_name(request), "")
+    return await run_in_threadpool(look_up) if secret else None, secret
+
+
+async def _check_key(request: Request, role: Role) -> Key:
+    key, secret = await presented_key(request)
     if key is None:
         raise HTTPException(401, "Send a valid key as 'Authorization: Bearer KEY'", {"WWW-Authenticate": "Bearer"})
+    if request.method != "GET" and "authorization" not in request.headers:
+        sent = request.headers.get(CSRF_HEADER, "")
+        if not hmac.compare_digest(sent.encode(), csrf_token(secret).encode()):
+            raise HTTPException(403, f"A change made with the sign-in cookie needs the header {CSRF_HEADER}")
     if not key.may_act_as(role):
         raise HTTPException(403, f"This needs the role {role}; the key has the role {key.role}")
     return key

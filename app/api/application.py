@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from app.api import advice, forecasts, operation, readings, warehouses
 from app.api.body_limit import BodyLimit
 from app.api.problems import MEDIA_TYPE, Problem, answer_error
+from app.dashboard.install import install_dashboard
 from app.errors import GranairError
 from app.service.depot import Depot
 
@@ -33,6 +34,8 @@ def create_app(depot: Depot) -> FastAPI:
         app.add_exception_handler(kind, answer_error)
     for router in ROUTERS:
         app.include_router(router, prefix="/api/v1")
+
+    install_dashboard(app, depot)
 
     @app.get("/healthz", tags=["service"])
     async def healthz() -> dict[str, str]:

@@ -20,7 +20,7 @@ def serve(
     host: Annotated[str | None, typer.Option(metavar="H", help="By default 127.0.0.1: this machine alone")] = None,
     port: Port = None,
 ) -> None:
-    """Run the scheduler and the REST API until stopped."""
+    """Run the scheduler, the REST API and the dashboard until stopped."""
     depot = open_depot()
     _serve(depot, host or depot.settings.host, port or depot.settings.port)
 
@@ -35,7 +35,7 @@ def demo(port: Port = None) -> None:
         with depot.store.write() as connection:
             key = create_key(connection, "demo", "admin")
         port = port or depot.settings.port
-        print(f"curl -H 'Authorization: Bearer {key}' http://127.0.0.1:{port}/api/v1/warehouses", flush=True)
+        print(f"Open http://127.0.0.1:{port}/#key={key}\nThe same key works for the REST API.", flush=True)
         _serve(depot, "127.0.0.1", port)
 
 

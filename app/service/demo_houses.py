@@ -11,38 +11,38 @@ from app.service.depot import Depot
 from app.service.keeper import change_facts, record_entry
 from app.simulate.climate import CLIMATES, generate_weather
 from app.simulate.design import Design, Instruments
-from app.simulate.events import AirConditioning, Event, HotSpot, PileFans, SensorFault
+from app.simulate.events import Event, HotSpot, PileFans, SensorFault
 from app.simulate.warehouse import simulate
 from app.simulate.weather import Weather
 
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
 PAST_H, AHEAD_H = 60 * 24, 14 * 24
 COOL_SPELL_H = 18
-COOL_SPELL_C = 11
+COOL_SPELL_C = 8
 AUTHOR = "demo"
+# Mild all the year, so that the same houses tell the same story on any date.
+HIGHLAND = replace(CLIMATES["south_west"], mean_c=(9, 14), anomaly_c=(1.5, 1.5), daily_swing_c=8, rh_pct=(65, 70))
 
 
 def build_houses(depot: Depot, now: datetime) -> dict[str, tuple[Scans, AirReadings]]:
     """Stores the houses' facts and logs. Returns their readings, which run on for two weeks after `now`."""
     start, end = now - PAST_H * HOUR, now + AHEAD_H * HOUR
     weather = _weather(start)
-    recent_c = float(weather.temperature_c[: PAST_H + 1].mean())
-    even = Design(region="cold_dry", wall_w_m2_k=0.3, roof_w_m2_k=0.6, top_sensor_depth_m=0.8, wall_gap_m=0.8)
-    cool = replace(even, temperature_c=float(np.clip(recent_c, 2, 13)))
-    warm = replace(even, temperature_c=float(np.clip(recent_c + 14, 21, 29)), grain="corn", moisture_pct=13.5)
-    chilled: list[Event] = [AirConditioning(start, end, setpoint_c=16)]
+    recent_c = round(float(weather.temperature_c[: PAST_H + 1].mean()), 1)
+    cool = Design(region="south_west", temperature_c=recent_c, ground_c=recent_c, patchiness_c=1.2)
+    warm = replace(cool, temperature_c=23, ground_c=20, grain="corn", moisture_pct=13.5, wall_w_m2_k=0.4)
     run = PileFans(now - 45 * DAY, now - 44 * DAY)
     houses: list[tuple[str, Design, list[Event], list[LogEntry]]] = [
-        ("Wheat, east", cool, [*chilled, HotSpot(now - 19 * DAY, end, 5, 3, 2, rise_c_per_day=0.8)], []),
+        ("Wheat, east", cool, [HotSpot(now - 19 * DAY, end, 5, 3, 2, rise_c_per_day=0.8)], []),
         ("New corn", warm, [run], [FanRun(start=run.start, end=run.end, mode="cooling")]),
         (
             "Paddy",
             replace(cool, grid=Grid(5, 8, 4), grain="paddy", moisture_pct=13),
-            chilled,
+            [],
             [Sealing(kind="fumigation", start=now - 6 * DAY, end=end + DAY)],
         ),
-        ("Wheat, west", replace(cool, grid=Grid(6, 5, 4)), [*chilled, SensorFault(now - 9 * DAY, end, 2, 4, None)], []),
-        ("Soybeans", replace(cool, grid=Grid(5, 6, 3), grain="soybean", depth_m=4.5), chilled, []),
+        ("Wheat, west", replace(cool, grid=Grid(6, 5, 4)), [SensorFault(now - 9 * DAY, end, 2, 4, None)], []),
+        ("Soybeans", replace(cool, grid=Grid(5, 6, 3), grain="soybean", depth_m=4.5), [], []),
     ]
     readings = {}
     for number, (name, design, events, log) in enumerate(houses, 1):
@@ -57,7 +57,7 @@ def build_houses(depot: Depot, now: datetime) -> dict[str, tuple[Scans, AirReadi
 
 def _weather(start: datetime) -> Weather:
     """With a dry, cool spell around the present hour."""
-    weather = generate_weather(CLIMATES["cold_dry"], start, PAST_H + AHEAD_H, seed=1)
+    weather = generate_weather(HIGHLAND, start, PAST_H + AHEAD_H, seed=1)
     spell = np.exp(-(((np.arange(len(weather)) - PAST_H) / COOL_SPELL_H) ** 4))
     return replace(
         weather,

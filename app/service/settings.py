@@ -71,6 +71,10 @@ def load_settings() -> Settings:
         raise InputError(f"{SETTINGS_FILE} is not UTF-8; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{SETTINGS_FILE}: {error}") from None
+    if isinstance(sources := stated.get("sources"), dict):  # the names of variables are read in lower case
+        stated["sources"] = {name.lower(): source for name, source in sources.items()}
+        if len(stated["sources"]) < len(sources):
+            raise InputError(f"{SETTINGS_FILE}: two sources have names that differ only in letter case")
     if hidden := [key for key in stated if key.startswith("_")]:  # pydantic-settings would take these as its options
         raise InputError(f"{SETTINGS_FILE}: {hidden[0]}: unknown key")
     try:

@@ -1,5 +1,6 @@
 import csv
 import json
+import shlex
 import tomllib
 from pathlib import Path
 
@@ -78,7 +79,9 @@ def test_a_failure_names_its_cause(depot, granair, arguments, named):
 
 
 def test_check_gives_the_allowed_modes_and_the_dew_point(granair):
-    question = ["check", "--grain", "corn", "--moisture", "16", "--grain-temperature", "18", "--air-temperature", "20", "--air-humidity", "50"]
+    question = shlex.split(
+        "check --grain corn --moisture 16 --grain-temperature 18 --air-temperature 20 --air-humidity 50"
+    )
     answer = json.loads(granair(*question, "--json"))
     assert (answer["allowed"], answer["air_dew_point"]) == (["dehumidification"], pytest.approx(9.23, abs=0.01))
     assert "Allowed: dehumidification" in granair(*question)
@@ -111,7 +114,7 @@ def test_the_keeper_logs_in_depot_time_and_corrects(depot, granair, api):
 
 
 def test_the_paper_preset_serves_once_it_is_trained_and_chosen(depot, granair, api):
-    add_house(depot, "a", this_hour(), days=125, grid=(2, 2, 2), warming_c_per_day=0.05)
+    add_house(depot, "a", this_hour(), days=200, grid=(2, 2, 2), warming_c_per_day=0.05)
     assert "kept" in granair("train", "forecaster", "--warehouse", "a", "--preset", "paper", "--max-epochs", 1)
     for choice, preset in (("shipped", "default"), ("paper", "paper")):
         granair("model", "use", choice, "--warehouse", "a")

@@ -1,6 +1,7 @@
 """The running service, from rows in a depot's MySQL to its REST API."""
 
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -42,7 +43,7 @@ def test_rows_in_mysql_come_out_of_rest_as_forecast_vdi_events_and_mode(depot, s
 
 
 def test_help_and_check_load_nothing_heavy():
-    check = ["check", "--grain", "corn", "--moisture", "15", "--grain-temperature", "15", "--air-temperature", "5", "--air-humidity", "70"]
+    check = shlex.split("check --grain corn --moisture 15 --grain-temperature 15 --air-temperature 5 --air-humidity 70")
     for arguments in (["--help"], check):
         loaded = subprocess.run(
             [sys.executable, "-X", "importtime", "-m", "app.cli", *arguments],
