@@ -110,7 +110,7 @@ def _verdict(
 def _believable(answer: Mapping[str, float]) -> dict[str, float]:
     probabilities = {name: float(answer.get(name, 0)) for name in CLASSES}
     proper = all(0 <= p <= 1 for p in probabilities.values()) and math.fsum(probabilities.values()) > 0
-    return probabilities if proper else {}
+    return {name: round(p, 4) for name, p in probabilities.items()} if proper else {}
 
 
 def _choose(candidates: list[Mode], probabilities: dict[str, float], fans: Fans) -> Mode | None:

@@ -12,6 +12,7 @@ from app.advice.advice import Stop
 from app.advice.facts import Mode
 from app.advice.fans import restart_guards
 from app.advice.modes import may_run
+from app.advice.needs import need
 from app.advice.observation import HOUR
 from app.advice.outlook import INSECTS_BREED_C
 from app.advice.pile import Air, Pile
@@ -64,8 +65,13 @@ def roll(prospect: Prospect, ceiling_c: float = math.inf) -> list[FanHour]:
     hours: list[FanHour] = []
     running: Mode | None = None
 
+    def pressed() -> bool:
+        return any(need(mode, pile, False, settings).met for mode in prospect.modes if mode != "cooling")
+
     def suits(mode: Mode, air: Air | None, is_running: bool) -> bool:
-        if air is None or (air.temperature_c > ceiling_c and _can_wait(mode, pile.mean_c)):
+        if air is None:
+            return False
+        if air.temperature_c > ceiling_c and _can_wait(mode, pile.mean_c) and not pressed():
             return False
         return may_run(mode, pile, air, is_running, settings)
 

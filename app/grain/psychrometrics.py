@@ -57,7 +57,9 @@ def equilibrium_humidity_mmhg(
     """The vapour pressure at which the grain neither takes up nor gives off water (EAH)."""
     a1, a2, b1, b2, d = ISOTHERMS[grain][branch]
     e1, e2 = np.exp((b1 - moisture_pct) / a1), np.exp((b2 - moisture_pct) / a2)
-    return np.exp(((d / 222 * (e1 - e2) + 0.9845) * _heat_term(temperature_c) + d * (1 - e1) - 68.57) / 87.72)
+    exponent = (d / 222 * (e1 - e2) + 0.9845) * _heat_term(temperature_c) + d * (1 - e1) - 68.57
+    pressure_mmhg: Floats = np.exp(exponent / 87.72)
+    return pressure_mmhg
 
 
 def equilibrium_rh_pct(

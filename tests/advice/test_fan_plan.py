@@ -55,6 +55,12 @@ def test_cool_grain_waits_for_the_cold_spell_but_warm_grain_does_not():
     assert (urgent.windows[0].start, urgent.windows[0].optional) == (NOW, False)
 
 
+def test_cooling_does_not_wait_while_the_surface_is_at_risk():
+    weather = forecast(week(12, (0, 20, -1.5), (80, 130, -15)))
+    first = plan_for(scene((7, 7, 7), air_c=-1.5, inside_c=-5, **FANS), weather).windows[0]
+    assert (first.mode, first.optional, first.hours) == ("cooling", False, 20)
+
+
 def test_the_present_hour_and_the_rest_after_a_stop_follow_the_advice():
     cold = forecast(week(5))
     assert spans(plan_for(scene(air_c=20), cold))[0][0] == 1
