@@ -87,9 +87,8 @@ def main(folder, diary):
             during = [advice for advice in advices if start <= advice.time <= end]
             modes = Counter(advice.mode for advice in during if advice.mode != "none")
             refusals = Counter(a.modes[0].reasons[0].code for a in during if not a.modes[0].allowed)
-            print(
-                f"Drop of {drop_c:.1f} °C, {start:%F} to {end:%F}: {dict(modes)} of {len(during)}; cooling refused for {dict(refusals)}"
-            )
+            print(f"Drop of {drop_c:.1f} °C, {start:%F} to {end:%F}, {len(during)} readings:", end=" ")
+            print(f"advised {dict(modes)}, cooling refused for {dict(refusals)}")
         for before, advice in pairwise(advices) if diary else ():
             if (before.action, before.mode) != (advice.action, advice.mode):
                 print(f"{advice.time:%F %H:%M} {advice.action} {advice.mode}:", describe(advice.reasons[0]))
