@@ -1,7 +1,10 @@
 PYTHON ?= python3
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
+GPU_BIN := .venv-gpu/bin
+GPU_PINS := -c constraints-gpu.txt --find-links .venv-gpu/wheels --only-binary mamba-ssm
 
-.PHONY: install install-gpu demo test lint
+.PHONY: install install-gpu demo test lint gpu-check wheels wheels-gpu
 
 install: .venv/installed
 
@@ -10,11 +13,17 @@ install: .venv/installed
 	$(BIN)/pip install -c constraints.txt -e ".[dev]"
 	touch $@
 
-# A separate environment, since mamba-ssm has wheels only for an older torch. It needs torch in place to install.
-install-gpu:
-	$(PYTHON) -m venv .venv-gpu
-	.venv-gpu/bin/pip install -c constraints-gpu.txt -e . ninja packaging setuptools wheel
-	.venv-gpu/bin/pip install -c constraints-gpu.txt --no-build-isolation -e ".[gpu]"
+# An environment of its own, since mamba-ssm is compiled against one torch, and an older one.
+install-gpu: .venv-gpu/installed
+
+.venv-gpu/compiled: constraints-gpu.txt
+	$(PYTHON) -m venv --clear .venv-gpu
+	deploy/build-mamba-ssm.sh .venv-gpu .venv-gpu/wheels
+	touch $@
+
+.venv-gpu/installed: .venv-gpu/compiled pyproject.toml
+	$(GPU_BIN)/pip install $(GPU_PINS) -e ".[gpu]" pytest
+	touch $@
 
 demo: install
 	$(BIN)/granair demo
@@ -27,3 +36,20 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+gpu-check:
+	@nvidia-smi -L || { echo "gpu-check needs an NVIDIA card and its driver, and nvidia-smi finds none." >&2; exit 1; }
+	$(MAKE) install-gpu
+	REQUIRE_GPU=1 $(GPU_BIN)/pytest tests/gpu
+	$(GPU_BIN)/python -m benchmarks.gpu
+
+# Folders that install with no network. setuptools would pack files left in build/ by an older version.
+wheels:
+	rm -rf build dist/wheels
+	$(PYTHON) -m venv build/venv
+	build/venv/bin/pip download -c constraints.txt --no-deps --index-url $(TORCH_CPU_INDEX) --dest dist/wheels torch
+	build/venv/bin/pip wheel -c constraints.txt --find-links dist/wheels --wheel-dir dist/wheels .
+
+wheels-gpu: .venv-gpu/compiled
+	rm -rf build dist/wheels-gpu
+	$(GPU_BIN)/pip wheel $(GPU_PINS) --wheel-dir dist/wheels-gpu ".[gpu]"
