@@ -1,7 +1,8 @@
 """Takes in files and pushed readings: everything is read first, then stored in one transaction."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from app.sources.files import FileReader
 from app.sources.settings import ReadOptions
 from app.sources.sheets import records_sheet
 from app.sources.table_reader import STANDING_MOISTURE, Intake
-from app.store.readings import save_air, save_scans
+from app.store.readings import load_scans, save_air, save_scans
 from app.store.revisions import Saved
 from app.store.source_log import SourceLog
 from app.store.warehouses import check_name
@@ -93,10 +94,20 @@ def save_delivery(
     )
 
 
+def new_intake(depot: Depot, options: ReadOptions, check: Callable[[str], object] = check_name) -> Intake:
+    @cache
+    def stored_rows(warehouse_id: str) -> int:
+        now = datetime.now(UTC)
+        with depot.store.read() as connection:
+            return load_scans(connection, warehouse_id, now, now).grid.rows
+
+    return Intake(options, depot.zone, check, known=set(depot.warehouses()), stored_rows=stored_rows)
+
+
 def _reader(depot: Depot, options: ReadOptions) -> FileReader:
     if options.warehouse is not None:
         check_name(options.warehouse)
-    return FileReader(Intake(options, depot.zone, check_name))
+    return FileReader(new_intake(depot, options))
 
 
 def _store(depot: Depot, reader: FileReader, dry_run: bool) -> ImportReport:

@@ -59,7 +59,8 @@ class _Cursor(BaseModel):
 
 def pull_sources(depot: Depot) -> dict[str, str]:
     """Returns the failures by source. Sources for all warehouses come last, when the others have registered them."""
-    sources, failures = depot.settings.sources, {}
+    sources = depot.settings.sources
+    failures: dict[str, str | None] = {}
     with ThreadPoolExecutor(AT_ONCE) as pool:  # so that a hung source holds up no other
         for shared in (False, True):
             names = [name for name, source in sources.items() if source.all_warehouses == shared]
@@ -101,6 +102,7 @@ class _Pull:
     def __init__(self, depot: Depot, name: str, source: SourceSettings) -> None:
         self.depot, self.name, self.source = depot, name, source
         self.shared_by = depot.warehouses() if source.all_warehouses else []
+        self._gap = EARLIEST, EARLIEST  # the last stretch found to have no rows
         meaningful = {*ReadOptions.model_fields, "database", "table", "query", "charset", "since"}
         stated = f"{source.model_dump_json(include=meaningful)} {depot.zone} {self.shared_by}"
         options = hashlib.sha256(stated.encode()).hexdigest()[:16]
@@ -149,15 +151,23 @@ class _Pull:
 
     def _pull_week(self, table: MySqlTable, week: datetime, since: datetime, until: datetime) -> None:
         cursor, label = self.cursor, str(week.date())
+        if self._gap[0] <= week <= self._gap[1] - STEP:
+            return
         hours = table.hours(max(week, since), min(week + STEP, until))
+        if not hours:  # one row dated 2000-01-01 must not cost a query for each week since
+            self._gap = week, (table.span(week, until) or [until])[0]
         with self.depot.store.read() as connection:
             note = read_note(connection, _note(self.name, label)) or {}
         known = note["hours"] if note.get("options") == cursor.options else {}
         done = {hour.name: known[hour.name] for hour in hours if known.get(hour.name, [""])[0] == hour.checksum}
-        for chunk in _chunks(hours, lambda hour: hour.name in done and hour.name <= (cursor.replay_after or hour.name)):
+
+        def is_done(hour: Hour) -> bool:
+            return hour.name in done and hour.name <= (cursor.replay_after or hour.name)
+
+        for chunk in _chunks(hours, is_done):
             first, last = (datetime.strptime(hour.name, HOUR) for hour in (chunk[0], chunk[-1]))
             reading = read_span(self.depot, self.source, table, first, last + timedelta(hours=1))
-            done |= {hour.name: [hour.checksum, reading.skipped[hour.name]] for hour in chunk}
+            done.update({hour.name: [hour.checksum, reading.skipped[hour.name]] for hour in chunk})
             with self._saving(reading) as (connection, log_changed):
                 write_note(connection, _note(self.name, label), {"options": cursor.options, "hours": done})
                 if log_changed and table.header.place.keys() & STATES:

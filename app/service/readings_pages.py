@@ -114,7 +114,7 @@ def _scan(time: np.datetime64, values_c: Floats, checked: CheckedScans, zone: tz
     outside_grid = len(Verdict)
     verdicts = np.full(values_c.shape, outside_grid)
     shared = tuple(map(slice, np.minimum(values_c.shape, checked.grid)))
-    verdicts[shared] = checked.verdicts[np.searchsorted(checked.times, time), *shared]
+    verdicts[shared] = checked.verdicts[np.searchsorted(checked.times, time)][shared]
     shown_c = values_c.astype(np.float64).round(4)  # without float32's trailing noise
     rejected = [
         RejectedValue(

@@ -20,7 +20,7 @@ from app.sources.times import EARLIEST
 from app.store.layout import on_one_grid
 
 SAMPLE = timedelta(days=30)
-SAMPLE_BYTES = 16_000_000
+SAMPLE_BYTES = 8_000_000
 CLOCK_TOLERANCE = timedelta(minutes=30)
 WARMEST_HOUR = 14.5
 WARMEST_HOUR_TOLERANCE = 4.5  # Xinjiang keeps Beijing time, three hours ahead of its sun

@@ -6,10 +6,11 @@ from datetime import UTC, datetime, time
 
 from app.errors import InputError
 from app.service.depot import Depot
+from app.service.ingest import new_intake
 from app.sources.collector import Delivery
 from app.sources.mysql import MySqlTable
 from app.sources.settings import SourceSettings
-from app.sources.table_reader import Intake, TableReader
+from app.sources.table_reader import TableReader
 from app.sources.times import EARLIEST, FUTURE_ALLOWANCE
 from app.store.warehouses import check_name
 
@@ -36,7 +37,7 @@ def read_span(depot: Depot, source: SourceSettings, table: MySqlTable, since: da
     if source.all_warehouses and table.header.shape:
         raise InputError("all_warehouses is for air readings and log entries, not for grain temperatures")
     options = source.model_copy(update={"warehouse": EVERY_WAREHOUSE}) if source.all_warehouses else source
-    intake, reading = Intake(options, depot.zone, _check_decoded_name), Reading()
+    intake, reading = new_intake(depot, options, _check_decoded_name), Reading()
     reader = TableReader(intake, table.header)
     for frame, hours in table.frames(since, until):
         rows = reader.read(frame)

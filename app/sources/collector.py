@@ -116,7 +116,7 @@ class Collector:
     def _boxes(self, keys: Integers, names: list[str]) -> Integers:
         """(axis, scan): the stated grid, or else as far as the scan's points reach."""
         stated = [self.options.grids.get(name) or self.options.grid or (1, 1, 1) for name in names]
-        boxes = np.array(stated, np.int64)[keys >> _TIME_BITS].T.copy()
+        boxes: Integers = np.array(stated, np.int64)[keys >> _TIME_BITS].T.copy()
         for part in self._parts:
             scan = np.searchsorted(keys, part.keys)[part.scan]
             for box, index in zip(boxes, part.index, strict=True):
@@ -144,7 +144,7 @@ class Collector:
 
 
 def _times(keys: Integers) -> Times:
-    return (keys & (2**_TIME_BITS - 1)).astype("datetime64[s]")
+    return np.asarray(keys & (2**_TIME_BITS - 1), "datetime64[s]")
 
 
 def _last_known(frame: pl.DataFrame) -> pl.DataFrame:

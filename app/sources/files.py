@@ -1,9 +1,11 @@
 """Reads files and folders. One wrong row stops the import; what is passed over is reported."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from string import punctuation
 
 import polars as pl
 
@@ -47,7 +49,7 @@ class FileReader:
                     read = True
                 except NoTableError as error:
                     others.append(error)
-                    self.notes.append(f"{label}: left the sheet {sheet.name!r}, which has no known column names")
+                    self.notes.append(f"{label}: left the sheet {sheet.name!r}, which is hidden or no known table")
             if not read:
                 raise others[0] if others else InputError("it is empty")
 
@@ -87,6 +89,14 @@ class FileReader:
             self.notes.append(
                 f"{collector.conflicts:,} points came again with the same time and another value; the later one counts"
             )
+        alike = defaultdict(list)
+        for name in sorted(self.intake.known):
+            alike[name.casefold().strip(punctuation + "。")].append(name)
+        self.notes += [
+            f"{' and '.join(map(repr, names))} are kept as different warehouses; check the spelling"
+            for names in alike.values()
+            if len(names) > 1 and deliveries.keys() & names
+        ]
         return deliveries
 
     def _files_in(self, folder: Path) -> list[Path]:
@@ -104,7 +114,8 @@ class FileReader:
     def _read_table(self, names: list[str], frames: Iterable[pl.DataFrame], sheet: Sheet, label: str) -> None:
         header = understand(names, self.options)
         self._unmatched &= unmatched_columns(header, self.options)
-        reader, left, taken = TableReader(self.intake, header), {}, False
+        reader, taken = TableReader(self.intake, header, from_workbook=sheet.name is not None), False
+        left: dict[int, str] = {}
         for frame in frames:
             if sheet.escaped and "warehouse" in header.place:
                 frame = frame.with_columns(unescaped(pl.col(str(header.place["warehouse"]))))

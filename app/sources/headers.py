@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from app.errors import InputError
-from app.sources.settings import PeriodKind, ReadOptions
+from app.sources.settings import Meaning, PeriodKind, ReadOptions
 
 AIR = ("inside_temperature", "inside_humidity", "outside_temperature", "outside_humidity", "precipitation")
 STATES: tuple[PeriodKind, ...] = get_args(PeriodKind)
@@ -145,7 +145,7 @@ def _places(names: Sequence[str], options: ReadOptions) -> dict[str, int]:
     return place
 
 
-def unmatched_columns(header: Header, options: ReadOptions) -> set[str]:
+def unmatched_columns(header: Header, options: ReadOptions) -> set[Meaning]:
     """The stated meanings whose column this table lacks."""
     names = {plain(name) for name in header.names}
     return {
@@ -173,11 +173,11 @@ def _place_axes(names: Sequence[str], place: dict[str, int], options: ReadOption
 
 def _wide_columns(names: Sequence[str], place: dict[str, int], options: ReadOptions) -> list[int]:
     prefix = _POINT_PREFIX + (f"|{re.escape(plain(options.columns['points']))}" if "points" in options.columns else "")
-    families = defaultdict(list)
+    families: dict[str, list[tuple[int, int]]] = {"": []}
     for index, name in enumerate(names):
         if index not in place.values() and (match := re.fullmatch(rf"({prefix})([0-9]{{1,6}})(?:号点?)?", plain(name))):
-            families[match[1]].append((int(match[2]), index))
-    family = sorted(max(families.values(), key=len, default=[]))
+            families.setdefault(match[1], []).append((int(match[2]), index))
+    family = sorted(max(families.values(), key=lambda columns: len(columns)))
     for expected, (number, index) in enumerate(family, min(family[0][0], 1) if family else 0):
         if number != expected:
             raise InputError(f"the points' columns are not numbered in sequence: {names[index]!r} should be {expected}")

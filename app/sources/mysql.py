@@ -43,21 +43,24 @@ class MySqlTable:
             raise InputError(f"{wanted}: no such column; the columns are {', '.join(names[:30])}")
         place = self.header.place
         self._time = _quoted(names[place["time"]])
-        if "date" in place and types[place["time"]] not in _TIME_TYPES:
-            self._time = f"TIMESTAMP(DATE({_quoted(names[place['date']])}), {self._time})"
-        elif types[place["time"]] not in _TIME_TYPES:
-            self._time = f"CAST({self._time} AS DATETIME)"
+        if types[place["time"]] not in _TIME_TYPES:
+            whole = f"CAST({self._time} AS DATETIME)"
+            if "date" in place:
+                joined = f"TIMESTAMP(DATE({_quoted(names[place['date']])}), {self._time})"
+                whole = f"IF(LOCATE(':', {self._time}) IN (2, 3), {joined}, {whole})"
+            self._time = whole
         self._cells = {index: self._as_text(index) for index in self.header.used}
 
     def span(self, since: datetime, until: datetime) -> tuple[datetime, datetime] | None:
         """The first and last time of the rows in between."""
-        first, last = self._ask(f"SELECT MIN({self._time}), MAX({self._time})", self._during(since, until))[0]
+        ((first, last),) = self._ask(f"SELECT MIN({self._time}), MAX({self._time})", self._during(since, until))
         return None if first is None else (datetime.fromisoformat(first), datetime.fromisoformat(last))
 
     def count_undated(self, since: datetime, until: datetime) -> int:
         """Rows whose time is missing, unreadable or outside the span."""
         time = self._time
-        return int(self._ask("SELECT COUNT(*)", f"{time} IS NULL OR {time} < '{since}' OR {time} >= '{until}'")[0][0])
+        ((count,),) = self._ask("SELECT COUNT(*)", f"{time} IS NULL OR {time} < '{since}' OR {time} >= '{until}'")
+        return int(count)
 
     def hours(self, since: datetime, until: datetime) -> list[Hour]:
         cells = ", ".join(f"IFNULL(CAST({_quoted(self.header.names[index])} AS BINARY), '~')" for index in self._cells)
@@ -70,13 +73,11 @@ class MySqlTable:
         return [Hour(name, f"{count}:{crc}", int(size)) for name, count, crc, size in sorted(found)]
 
     def frames(self, since: datetime, until: datetime) -> Iterator[tuple[pl.DataFrame, list[str]]]:
-        """Batches of rows, and each row's hour."""
+        """Batches of rows, and each row's hour. The span is fetched at once, so `hours` should size it."""
         cells = ", ".join([f"DATE_FORMAT({self._time}, '{HOUR}')", *self._cells.values()])
-        cursor = self._connection.cursor(pymysql.cursors.SSCursor)
-        cursor.execute(f"SELECT {cells} {self._from} WHERE {self._during(since, until)}")
         batch, size = [], 0
-        for row in iter(cursor.fetchone, None):
-            batch.append(_decoded(row))
+        for row in self._ask(f"SELECT {cells}", self._during(since, until)):
+            batch.append(row)
             size += sum(len(cell) + 16 for cell in row if cell)
             if size > BATCH_BYTES:
                 yield self._frame(batch)
@@ -100,10 +101,11 @@ class MySqlTable:
     def _during(self, since: datetime, until: datetime) -> str:
         return f"{self._time} >= '{since}' AND {self._time} < '{until}'"
 
-    def _ask(self, select: str, where: str) -> list[list[Any]]:
+    def _ask(self, select: str, where: str) -> Iterator[list[Any]]:
         with self._connection.cursor() as cursor:
             cursor.execute(f"{select} {self._from} WHERE {where}")
-            return [_decoded(row) for row in cursor.fetchall()]
+            rows = cursor.fetchall()
+        return ([None if cell is None else cell.decode(errors="replace") for cell in row] for row in rows)
 
 
 @contextmanager
@@ -115,7 +117,7 @@ def open_table(source: SourceSettings) -> Iterator[MySqlTable]:
         password=source.password.get_secret_value().encode(),
         database=source.database,
         charset="utf8mb4",
-        use_unicode=False,  # with no converters either: bytes, so that no one cell can stop the stream
+        use_unicode=False,  # with no converters either: bytes, so that no one cell can spoil an answer
         conv={},
         autocommit=True,
         connect_timeout=min(source.timeout_s, 10),
@@ -138,7 +140,3 @@ def open_table(source: SourceSettings) -> Iterator[MySqlTable]:
 
 def _quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
-
-
-def _decoded(row: tuple[bytes | None, ...]) -> list[Any]:
-    return [None if cell is None else cell.decode(errors="replace") for cell in row]

@@ -1,5 +1,6 @@
 """The points in each shape of table: a row a point, a packed string, a blob, or a column a point."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,8 +28,8 @@ class Points:
 class PointReader:
     """Reads one table's points, and remembers for each warehouse where its indices start."""
 
-    def __init__(self, options: ReadOptions) -> None:
-        self.options = options
+    def __init__(self, options: ReadOptions, stored_rows: Callable[[str], int]) -> None:
+        self.options, self._stored_rows = options, stored_rows
         self.bases: dict[str, tuple[int, ...]] = {}
         self.remarks: set[str] = set()
 
@@ -47,19 +48,20 @@ class PointReader:
         of, stated, values_c, faulty = _packed(rows) if shape == "packed" else _one_a_row(rows)
         for axis, values in zip(AXES, stated, strict=True):
             _check_index(rows, of, "cable" if rows.has("cable") and axis != "layer" else axis, values)
-        stated = np.where(rows.usable[of], stated, 1).astype(np.int32)
-        index = stated - self._bases(rows, names, house[of], of, stated)
+        index: Integers = np.where(rows.usable[of], stated, 1).astype(np.int32)
+        index -= self._bases(rows, names, house[of], of, index)
         hint = self.options.hint("index_base", "0")
-        rows.refuse((index < 0).any(0), lambda _: f"an index is 0 while the others count from 1 (or give {hint})", of)
+        rows.refuse(index.min(0) < 0, lambda _: f"an index is 0 while the others count from 1 (or give {hint})", of)
         if rows.has("cable"):
-            width = np.maximum(grids[of, 0], 1)
+            width = np.where(grids[:, 0] > 0, grids[:, 0], np.array(list(map(self._stored_rows, names)))[house])[of]
             index[0], index[1] = index[1] % width, index[1] // width
-            if (grids[of, 0] == 0).any():
-                hint = self.options.hint("grid", "ROWSxCOLUMNSxLAYERS")
-                self.remarks.add(f"the cables have no positions and were put in one row; {hint} lays them out")
+            hint = self.options.hint("grid", "ROWSxCOLUMNSxLAYERS")
+            for count in np.unique(width[(grids[of, 0] == 0) & rows.usable[of]]):
+                layout = "one row" if count == 1 else f"{count} rows, like the stored scans"
+                self.remarks.add(f"the cables have no positions and were put in {layout}; {hint} lays them out")
         limits = np.where(grids > 0, grids, MAX_INDEX)[of].T
         rows.refuse(
-            (index >= limits).any(0),
+            (index - limits).max(0) >= 0,
             lambda at: (
                 f"the point {_size(index[:, at] + 1, ', ')} (row, column, layer) lies outside "
                 + (f"the grid {_size(limits[:, at])}" if grids[of[at], 0] else f"the limit of {MAX_INDEX} an axis")
@@ -76,7 +78,7 @@ class PointReader:
             np.array([np.bincount(house[usable & (axis == base)], minlength=len(names)) for axis in stated]).T
             for base in (0, 1)
         )
-        from_zero = ((zeros > 0) & (zeros >= ones / 4)).all(1)
+        from_zero = np.asarray(((zeros > 0) & (zeros >= ones / 4)).all(1))
         # A few zeros are strays; a whole plane of them on some axes only could be either base.
         planes = (zeros > 1) & (zeros >= ones / 2)
         unclear = planes.any(1) & ~from_zero & np.array([name not in self.bases for name in names])

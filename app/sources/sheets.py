@@ -157,7 +157,9 @@ def _workbook(path: Path) -> Iterator[Sheet]:
             _check_unpacked_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             for about in book.sheets_metadata:
-                if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
+                if about.visible != SheetVisibleEnum.Visible:
+                    yield Sheet(about.name, [], iter(()))
+                elif about.typ == SheetTypeEnum.WorkSheet:
                     sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
                     if sheet.height:
                         rows = _sheet_rows(sheet)

@@ -31,16 +31,32 @@ class Intake:
     depot_zone: tzinfo
     check_name: Callable[[str], object]  # raises InputError for what cannot be a warehouse's name
     allow_future: bool = False
+    known: set[str] = field(default_factory=set)  # warehouses, stored or met so far
+    stored_rows: Callable[[str], int] = lambda _: 1  # of a warehouse's grid, for cables that have only a number
     collector: Collector = field(init=False)
 
     def __post_init__(self) -> None:
         self.collector = Collector(self.options)
+        self._spellings = {_as_it_looks(name): name for name in self.known}
+
+    def spelling(self, name: str) -> str:
+        """A name that looks like a known one is that one."""
+        if name and self._spellings.setdefault(_as_it_looks(name), name) == name and name not in self.known:
+            self.known.add(name)
+        return name if not name or name in self.known else self._spellings[_as_it_looks(name)]
+
+
+def _as_it_looks(name: str) -> str:
+    """Without full-width forms, odd spaces and invisible characters."""
+    plain = unicodedata.normalize("NFKC", name)
+    return "".join(character for character in plain if unicodedata.category(character) != "Cf")
 
 
 class TableReader:
-    def __init__(self, intake: Intake, header: Header) -> None:
+    def __init__(self, intake: Intake, header: Header, *, from_workbook: bool = False) -> None:
+        self._from_workbook = from_workbook
         self.intake, self.header, self.options = intake, header, intake.options
-        self.points = PointReader(self.options)
+        self.points = PointReader(self.options, intake.stored_rows)
         self._times = TimeReader(self.options.zone or intake.depot_zone, self.options.date_order)
         self._names_in_table: set[str] = set()
 
@@ -127,9 +143,12 @@ class TableReader:
         stated = cells.unique(maintain_order=True)
         house = np.broadcast_to(cells.cast(pl.Enum(stated)).to_physical().to_numpy(), len(rows.frame)).astype(np.int64)
         texts = [unicodedata.normalize("NFC", text) for text in stated]
-        self._names_in_table.update(filter(None, (texts[code] for code in np.unique(house[rows.usable]))))
+        used = np.unique(house[rows.usable]).tolist()
+        self._names_in_table.update(filter(None, (_as_it_looks(texts[code]) for code in used)))
         override = self.options.warehouse
         names = [self.options.rename.get(text, text) if override is None else override for text in texts]
+        for code in sorted(used, key=lambda code: names[code] != _as_it_looks(names[code])):  # plain ones first
+            names[code] = self.intake.spelling(names[code]) if override is None else override
         faults = [self._name_fault(name) for name in names]
         rows.refuse(np.array([bool(fault) for fault in faults])[house], lambda at: faults[house[at]])
         return names, house
@@ -158,6 +177,8 @@ class TableReader:
             if (temperature := series.get(f"{side}_temperature")) is not None:
                 temperature[nothing & (temperature == 0)] = np.nan
             humidity[humidity == 0] = np.nan
+            if self._from_workbook and (humidity < 1).any() and not (humidity > 1).any():  # Excel holds 55% as 0.55
+                humidity[:] = (100 * humidity).round(6)
         if (moisture := series.get("moisture")) is not None:
             impossible = (moisture < 5) | (moisture > 40)
             if self.header.shape or len(series) > 1:

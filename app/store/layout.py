@@ -49,10 +49,10 @@ def on_one_grid(groups: Sequence[Scans], recent: np.datetime64) -> Scans:
     marked = np.zeros(values_c.shape, bool) if any(group.marked_faulty is not None for group in groups) else None
     for whole in groups:
         group = whole.select(slice(np.searchsorted(whole.times, since), None))
-        places, shared = np.searchsorted(times, group.times), tuple(map(slice, np.minimum(grid, group.grid)))
-        values_c[places, *shared] = group.temperatures_c[:, *shared]
+        places, (rows, columns, layers) = np.searchsorted(times, group.times), np.minimum(grid, group.grid)
+        values_c[places, :rows, :columns, :layers] = group.temperatures_c[:, :rows, :columns, :layers]
         if marked is not None and group.marked_faulty is not None:
-            marked[places, *shared] = group.marked_faulty[:, *shared]
+            marked[places, :rows, :columns, :layers] = group.marked_faulty[:, :rows, :columns, :layers]
     return _join_parts(Scans(times, values_c, marked))
 
 

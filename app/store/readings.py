@@ -14,7 +14,7 @@ from app.grain.clock import to_datetime64
 from app.grain.readings import AirReadings, Scans
 from app.store import tables
 from app.store.layout import on_one_grid
-from app.store.revisions import Row, Saved, append, between, latest_times, moments, newest
+from app.store.revisions import REVISION, Row, Saved, append, between, latest_times, moments, newest
 from app.store.warehouses import register
 
 BATCH = 500
@@ -105,7 +105,8 @@ def any_marked_faulty(connection: sa.Connection, warehouse_id: str) -> bool:
 
 def first_scan_time(connection: sa.Connection, warehouse_id: str) -> datetime | None:
     query = sa.select(tables.scans.c.time).filter_by(warehouse_id=warehouse_id)
-    return connection.scalar(query.order_by(tables.scans.c.time).limit(1))
+    first: datetime | None = connection.scalar(query.order_by(tables.scans.c.time).limit(1))
+    return first
 
 
 def last_scan_time(connection: sa.Connection, warehouse_id: str, until: datetime) -> datetime | None:
@@ -128,7 +129,7 @@ def _stored(
 
 
 def _row(time: datetime, old: Row | None, names: tuple[str, ...], values: tuple[Any, ...]) -> dict[str, Any]:
-    return {"time": time, "revision": old.revision + 1 if old else 1, **dict(zip(names, values, strict=True))}
+    return {"time": time, "revision": old[REVISION] + 1 if old else 1, **dict(zip(names, values, strict=True))}
 
 
 def _pack(scan_c: Floats, marks: Flags) -> tuple[Any, ...]:

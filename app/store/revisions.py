@@ -11,7 +11,8 @@ import sqlalchemy as sa
 from app.grain.arrays import Times
 from app.store.warehouses import mark_changed
 
-Row = sa.Row[*tuple[Any, ...]]
+Row = Sequence[Any]
+REVISION = -2  # its place in a Row
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,12 @@ def between(table: sa.Table, since: datetime | None, until: datetime | None) -> 
 def newest(
     connection: sa.Connection, table: sa.Table, warehouse_id: str, when: sa.ColumnElement[bool], names: Sequence[str]
 ) -> tuple[Times, list[Row]]:
-    """Each time's last revision, oldest first, as rows of the named columns followed by the revision."""
+    """Each time's last revision, oldest first, as rows of the named columns, the revision and the time."""
     # NumPy parses times from text many times faster than it converts datetimes.
     query = sa.select(*(table.c[name] for name in names), table.c.revision, sa.cast(table.c.time, sa.CHAR).label("at"))
     query = query.where(table.c.warehouse_id == warehouse_id, when).order_by(table.c.time, table.c.revision)
-    rows = connection.execute(query).all()
+    with connection.execute(query) as result:
+        rows = result.cursor.fetchall()  # the driver's own tuples: nothing here needs converting
     times = np.array([row[-1] for row in rows], "datetime64[us]").astype("datetime64[s]")
     last = np.flatnonzero(times != np.append(times[1:], np.datetime64("NaT")))
     return times[last], [rows[index] for index in last.tolist()]

@@ -241,6 +241,21 @@ def test_a_folder_with_a_workbook(depot):
     assert ["notes.docx" in notes[0], "'说明'" in notes[1]] == [True, True]
 
 
+def test_names_that_look_alike(depot):
+    rows = point_rows()
+    rows[0][0], rows[1][0] = "１号仓", "1号\u200b仓"
+    take(depot, [HEADER, *rows])
+    assert_is_the_house(stored(depot))
+    notes = take(depot, [HEADER, *point_rows("１号仓"), *point_rows("East"), *point_rows("east.")]).notes
+    assert depot.warehouses() == ["1号仓", "East", "east."]
+    assert notes == ["'East' and 'east.' are kept as different warehouses; check the spelling"]
+
+
+def test_a_workbooks_percent_cells(depot):
+    take(depot, path=write_xlsx(Path("air.xlsx"), air=[["仓号", "时间", "外湿"], ["1号仓", TIMES[0], 0.55]]))
+    assert stored_air(depot).outside_rh_pct.tolist() == [55]
+
+
 def test_merged_cells(depot):
     with xlsxwriter.Workbook("merged.xlsx") as book:
         sheet = book.add_worksheet()
@@ -294,6 +309,12 @@ def test_cables_without_a_grid_are_said_to_lie_in_one_row(depot):
     notes = take(depot, report(0, [{f"{n + 1}": n for n in range(6)}]), warehouse="1号仓").notes
     assert stored(depot).grid == (1, 6, 4)
     assert "--grid" in notes[0]
+
+
+def test_cables_without_a_grid_follow_the_stored_scans(depot):
+    take(depot, [HEADER, *point_rows()[:24]])
+    take(depot, report(1, [{f"{n + 1}": n for n in range(6)}]), warehouse="1号仓")
+    assert_is_the_house(stored(depot))
 
 
 def test_periods_and_moisture_from_files(depot):
