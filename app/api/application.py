@@ -6,14 +6,18 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from app.api import advice, forecasts, operation, readings, warehouses
+from app.api import advice, forecasts, metrics, operation, readings, warehouses
+from app.api.auditing import Auditing
 from app.api.body_limit import BodyLimit
+from app.api.docs_page import install_docs
 from app.api.problems import MEDIA_TYPE, Problem, answer_error
 from app.dashboard.install import install_dashboard
 from app.errors import GranairError
 from app.service.depot import Depot
 
-ROUTERS = [router for module in (warehouses, advice, forecasts, readings, operation) for router in module.ROUTERS]
+ROUTERS = [
+    router for module in (warehouses, advice, forecasts, readings, operation, metrics) for router in module.ROUTERS
+]
 
 
 def create_app(depot: Depot) -> FastAPI:
@@ -29,12 +33,14 @@ def create_app(depot: Depot) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.depot = depot
+    app.add_middleware(Auditing, depot=depot)
     app.add_middleware(BodyLimit)
     for kind in (GranairError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, answer_error)
     for router in ROUTERS:
         app.include_router(router, prefix="/api/v1")
 
+    install_docs(app)
     install_dashboard(app, depot)
 
     @app.get("/healthz", tags=["service"])

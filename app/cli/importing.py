@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.options import audit_command
 from app.cli.output import depot_time, print_table
 
 if TYPE_CHECKING:
@@ -70,6 +71,8 @@ def import_files(
         print(note)
     if dry_run:
         print("Dry run: nothing was stored.")
+    elif any(h.log_changes or s.new or s.corrected for h in report.warehouses for s in (h.scans, h.air)):
+        audit_command(depot)
 
 
 def print_source_reports(reports: Sequence["SourceReport"], zone: tzinfo) -> None:

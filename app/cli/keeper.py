@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from app.cli.options import AnyWarehouse, Warehouse, group, open_depot
+from app.cli.options import AnyWarehouse, Warehouse, audit_command, group, open_depot
 from app.cli.output import author, depot_time, print_table
 from app.errors import InputError
 
@@ -77,7 +77,8 @@ def set_facts(
     if wrong := [pair for pair in facts if "=" not in pair]:
         raise InputError(f"{wrong[0]!r}: write FACT=VALUE, such as grain=wheat")
     changes = {name: value or None for name, value in (pair.split("=", 1) for pair in facts)}
-    change_facts(open_depot(), warehouse, changes, author(), create=new)
+    change_facts(depot := open_depot(), warehouse, changes, author(), create=new)
+    audit_command(depot)
     show_warehouse(warehouse)
 
 
@@ -129,7 +130,8 @@ def withdraw_entry(number: Number, warehouse: Warehouse) -> None:
     """Take back a record that should not be there."""
     from app.service import keeper
 
-    keeper.withdraw_entry(open_depot(), warehouse, number, author())
+    keeper.withdraw_entry(depot := open_depot(), warehouse, number, author())
+    audit_command(depot)
     print(f"Record {number} no longer counts.")
 
 
@@ -174,8 +176,10 @@ def acknowledge_alert(number: Number, warehouse: Warehouse) -> None:
     """Record that you have seen it. It closes by itself when its cause is gone."""
     from app.store.alerts import acknowledge
 
-    with open_depot(warehouse).store.write() as connection:
+    depot = open_depot(warehouse)
+    with depot.store.write() as connection:
         alert = acknowledge(connection, warehouse, number, author())
+    audit_command(depot)
     print(f"Alert {number} is acknowledged by {alert.acknowledged_by}.")
 
 
@@ -188,6 +192,7 @@ def weather(
 
     depot = open_depot()
     print(f"Took {accept_weather(depot, read_weather_file(file, depot.zone))} hours of weather forecast.")
+    audit_command(depot)
 
 
 def _now() -> str:
@@ -210,3 +215,4 @@ def _record(
     fields["end"] = depot.parse_time(end, date_as_end=True) if end else None
     stated = {name: value for name, value in fields.items() if value is not None}
     print_log([record_entry(depot, warehouse, stated, author(), corrects)], depot.zone)
+    audit_command(depot)

@@ -1,10 +1,11 @@
 """The `granair` command. Commands import what they need when run, so that help and `check` start at once."""
 
+import io
 import sys
 
 import typer
 
-from app.cli import advising, exporting, importing, keeper, serving, simulating, training, vdi
+from app.cli import advising, exporting, importing, keeper, reporting, serving, simulating, training, upkeep, vdi
 from app.errors import GranairError
 
 cli = typer.Typer(
@@ -24,8 +25,11 @@ for command in (
     advising.check,
     exporting.export,
     exporting.backtest,
+    reporting.report,
     keeper.weather,
     simulating.simulate,
+    upkeep.backup,
+    upkeep.restore,
 ):
     cli.command()(command)
 cli.add_typer(keeper.warehouse_commands, name="warehouse")
@@ -38,6 +42,8 @@ cli.add_typer(vdi.vdi_commands, name="vdi")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console that cannot show a name must not stop the command
     try:
         cli()
     except (GranairError, OSError) as error:

@@ -1,9 +1,13 @@
 """Options that several commands share."""
 
+import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from app.cli.output import author
 
 if TYPE_CHECKING:
     from app.service.depot import Depot
@@ -26,3 +30,11 @@ def open_depot(warehouse_id: str | None = None) -> "Depot":
     depot = Depot.open()
     depot.warehouses(warehouse_id)
     return depot
+
+
+def audit_command(depot: "Depot") -> None:
+    """For a command that has changed something. No command takes a secret as an argument."""
+    from app.store.audit import audit
+
+    with depot.store.write() as connection:
+        audit(connection, author(), shlex.join(["granair", *sys.argv[1:]]))

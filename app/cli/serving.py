@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.options import group, open_depot
+from app.cli.options import audit_command, group, open_depot
 from app.cli.output import depot_time, print_table
 from app.errors import GranairError
 
@@ -65,6 +65,8 @@ def doctor() -> None:
 
     networks = Networks(depot)
     print(f"Device: {networks.device}, with the {networks.scan_backend} scan.")
+    if networks.device_problem:
+        print(f"Warning: the GPU is not used: {networks.device_problem}")
     print(f"Models: {', '.join(networks.load_all())}.")
     failed = [f"source {report.name}: {report.error}" for report in reports if report.error]
     if problems := [*failed, *networks.problems.values()]:
@@ -79,8 +81,10 @@ def create(
     """Print a new key, as the last line. Only its hash is kept."""
     from app.store.keys import create_key
 
-    with open_depot().store.write() as connection:
+    depot = open_depot()
+    with depot.store.write() as connection:
         secret = create_key(connection, name, role)
+    audit_command(depot)
     print(f"The {role} key {name!r}, shown only this once:\n{secret}")
 
 
@@ -103,8 +107,10 @@ def revoke(name: str) -> None:
     """It stops working at once."""
     from app.store.keys import revoke_key
 
-    with open_depot().store.write() as connection:
+    depot = open_depot()
+    with depot.store.write() as connection:
         revoke_key(connection, name)
+    audit_command(depot)
     print(f"The key {name!r} is revoked.")
 
 
@@ -117,9 +123,11 @@ def _serve(depot: "Depot", host: str, port: int) -> None:
 
     from app.api.application import create_app
     from app.service.logs import set_up_logging
-    from app.service.processes import supervised_worker
+    from app.service.processes import check_device, run_in_child, supervised_worker
 
-    set_up_logging()
+    set_up_logging(depot.settings)
+    if depot.settings.device not in ("auto", "cpu"):
+        run_in_child(check_device, depot.settings)
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.options import Seed, group, open_depot
+from app.cli.options import Seed, audit_command, group, open_depot
 from app.cli.output import print_table, progress_bar
 from app.errors import InputError
 
@@ -67,6 +67,7 @@ def train_forecaster(
                 progress(0, 1, "learning")
                 version = adapt_forecaster(depot, networks, warehouse, last)
                 progress(1, 1, "done")
+        audit_command(depot)
         _print_versions([version])
 
 
@@ -100,6 +101,7 @@ def train_classifier(
 
         with progress_bar() as progress:
             version = train_on_depot_log(depot, Networks(depot), seed, progress)
+        audit_command(depot)
         _print_versions([version])
 
 
@@ -124,7 +126,9 @@ def use_model(
     """Choose the model that serves."""
     from app.service.model_choice import use_version
 
-    print(f"Now serving: {use_version(open_depot(_one_of(warehouse, classifier)), warehouse, name)}")
+    depot = open_depot(_one_of(warehouse, classifier))
+    print(f"Now serving: {use_version(depot, warehouse, name)}")
+    audit_command(depot)
 
 
 @model_commands.command("rollback")
@@ -132,7 +136,9 @@ def roll_back_model(warehouse: Served = None, classifier: Classifier = False) ->
     """Go back to the model that served before."""
     from app.service.model_choice import roll_back
 
-    print(f"Now serving: {roll_back(open_depot(_one_of(warehouse, classifier)), warehouse)}")
+    depot = open_depot(_one_of(warehouse, classifier))
+    print(f"Now serving: {roll_back(depot, warehouse)}")
+    audit_command(depot)
 
 
 def _one_of(warehouse: str | None, classifier: bool) -> str | None:

@@ -24,17 +24,25 @@ class Depot:
     def open(cls, settings: Settings | None = None) -> Self:
         settings = settings or load_settings()
         os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir.resolve() / "cache"))  # read when it is imported
-        return cls(settings, Store(settings.store_url))
+        return cls(settings, Store(settings.store_url, settings.store_timeout_s))
 
     @property
     def zone(self) -> ZoneInfo:
         return self.settings.zone
 
+    @property
+    def models_folder(self) -> Path:
+        return self.settings.data_dir / "models"
+
+    @property
+    def backup_folder(self) -> Path:
+        return self.settings.backup_dir or self.settings.data_dir / "backups"
+
     def day(self, moment: datetime) -> date:
         return moment.astimezone(self.zone).date()
 
     def model_path(self, version: ModelVersion | None) -> Path | None:
-        return self.settings.data_dir / "models" / version.file_name if version and version.file_name else None
+        return self.models_folder / version.file_name if version and version.file_name else None
 
     def warehouses(self, only: str | None = None) -> list[str]:
         """All of them, or the one named if it exists."""

@@ -5,8 +5,9 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
+import sqlalchemy as sa
 
-from app.advice.demand import score_demand
+from app.advice.demand import PRIORITIES, score_demand, trigger_events
 from app.errors import GranairError, TooFewReadingsError
 from app.forecast.forecaster import Forecaster
 from app.forecast.history_limits import HISTORY_DAYS, MIN_HISTORY_DAYS
@@ -18,9 +19,20 @@ from app.service.accuracy import rescore
 from app.service.depot import Depot
 from app.service.networks import Networks
 from app.service.situations import load_history
+from app.service.summaries import is_stale
 from app.store.accuracy import save_scores
-from app.store.forecasts import ForecastLabel, IssuedForecast, count_readings, live_fingerprint, save_forecast
+from app.store.changes import record_change
+from app.store.forecasts import (
+    ForecastLabel,
+    IssuedForecast,
+    count_readings,
+    live_fingerprint,
+    recent_events,
+    save_forecast,
+)
 from app.store.warehouses import input_revision
+
+SAME_EVENT_WITHIN = timedelta(days=7)
 
 
 def issue_forecast(
@@ -63,6 +75,7 @@ def update_forecast(depot: Depot, networks: Networks, warehouse_id: str, until: 
         with depot.store.write() as connection:
             input_revision(connection, warehouse_id, lock=True)
             if live_fingerprint(connection, warehouse_id, history.last_day) != fingerprint:  # or another was first
+                _announce(depot, connection, warehouse_id, issued, depot.day(until))
                 save_forecast(connection, warehouse_id, issued)
                 save_scores(connection, warehouse_id, scores)
 
@@ -74,6 +87,26 @@ def replay_forecast(depot: Depot, networks: Networks, warehouse_id: str, as_of: 
         if not empty_days(history)[-1]:
             return issue_forecast(depot, networks.forecaster(warehouse_id, depot.day(as_of)), history, replay=True)
     return None
+
+
+def _announce(depot: Depot, connection: sa.Connection, warehouse_id: str, issued: IssuedForecast, today: date) -> None:
+    """An event is news unless last week's forecasts had it: the same block, about then, at this priority or higher."""
+    origin, rank = issued.label.origin, PRIORITIES.index
+    record_change(connection, warehouse_id, "forecast_issued")
+    known = recent_events(connection, warehouse_id, origin - SAME_EVENT_WITHIN)
+    raised = [
+        event
+        for event in trigger_events(issued.demand, origin)
+        if not any(
+            old.block == event.block
+            and rank(old.priority) >= rank(event.priority)
+            and old.first_day - SAME_EVENT_WITHIN <= event.last_day
+            and event.first_day <= old.last_day + SAME_EVENT_WITHIN
+            for old in known
+        )
+    ]
+    if raised and not is_stale(depot, origin, today):
+        record_change(connection, warehouse_id, "events_raised", events=raised)
 
 
 def _fingerprint(depot: Depot, warehouse_id: str, recent: DailyHistory, forecaster: Forecaster) -> str:

@@ -11,6 +11,7 @@ from app.advice.fan_run import SCAN_WITHIN_DAYS, FanRunResult, fan_run_result
 from app.errors import InputError, explain_invalid
 from app.grain.quality import check_scans
 from app.service.depot import Depot
+from app.store.changes import record_change
 from app.store.keeper_log import LogRecord, add_entry, load_log, load_record, withdraw
 from app.store.readings import load_scans
 from app.store.warehouses import RecordedFacts, input_revision, load_facts, register, save_facts
@@ -40,6 +41,7 @@ def change_facts(
             raise InputError(explain_invalid(error.errors())) from None
         if facts != known:
             save_facts(connection, warehouse_id, facts, author)
+            record_change(connection, warehouse_id, "facts_changed")
         return load_facts(connection, warehouse_id)
 
 
@@ -63,12 +65,15 @@ def record_entry(
             record = same[0]
         else:
             record = add_entry(connection, warehouse_id, entry, author, corrects_id=corrects_id)
+            record_change(connection, warehouse_id, "log_changed")
     return with_results(depot, warehouse_id, [record])[0]
 
 
 def withdraw_entry(depot: Depot, warehouse_id: str, record_id: int, author: str) -> LogRecord:
     with depot.store.write() as connection:
-        return withdraw(connection, warehouse_id, record_id, author)
+        record = withdraw(connection, warehouse_id, record_id, author)
+        record_change(connection, warehouse_id, "log_changed")
+    return record
 
 
 def read_log(depot: Depot, warehouse_id: str, *, withdrawn: bool = False) -> list[LogRecord]:

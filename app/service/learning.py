@@ -1,6 +1,7 @@
 """Training on a depot's own past, and keeping the result as a version."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from uuid import uuid4
@@ -8,7 +9,7 @@ from uuid import uuid4
 from app.advice.facts import FanRun, Mode
 from app.advice.situation import Situation
 from app.classifier.model import ModeClassifier
-from app.errors import ConflictError, GranairError
+from app.errors import ConflictError, GranairError, TooFewReadingsError
 from app.forecast.adaptation import adapt
 from app.forecast.forecaster import Forecaster
 from app.forecast.history_limits import ADAPT_HISTORY_DAYS
@@ -32,6 +33,17 @@ def adapt_forecaster(depot: Depot, networks: Networks, warehouse_id: str, until:
     result = adapt(networks.forecaster(warehouse_id, depot.day(until)), history)
     version = _version(result.candidate, warehouse_id, history.last_day, result.scores, kept=result.won)
     return _keep(depot, result.candidate, version, serve=result.won, in_place_of=serving)
+
+
+def adapt_forecasters(depot: Depot, warehouse_ids: list[str]) -> dict[str, str]:
+    """The scheduled learning; returns the failures by warehouse."""
+
+    def learn(warehouse_id: str) -> None:
+        with suppress(TooFewReadingsError):
+            adapt_forecaster(depot, networks, warehouse_id, datetime.now(UTC))
+
+    networks = Networks(depot)
+    return networks.for_each(warehouse_ids, learn)
 
 
 def train_paper_preset(

@@ -1,52 +1,78 @@
-"""The loaded networks of one process. Importing this module imports torch."""
+"""The loaded networks of one process, and the device that they run on. Importing this module imports torch."""
 
 import logging
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
+from typing import TypeVar
+
+import torch
 
 from app.classifier.model import ModeClassifier, load_classifier
 from app.errors import GranairError
 from app.forecast.device import choose_device, scan_backend
 from app.forecast.forecaster import Forecaster, load_forecaster
 from app.service.depot import Depot
+from app.service.failures import for_each
 from app.store.model_versions import ModelVersion, active_version
 
 MODELS_IN_MEMORY = 8
 
+Model = TypeVar("Model", Forecaster, ModeClassifier)
 logger = logging.getLogger(__name__)
 
 
 class Networks:
     def __init__(self, depot: Depot) -> None:
         self._depot = depot
-        self.device = choose_device(depot.settings.device)
-        self.scan_backend = scan_backend(self.device)
-        self.problems: dict[str, str] = {}  # by model file: why it could not be used
         self._load_forecaster = lru_cache(MODELS_IN_MEMORY)(load_forecaster)
         self._load_classifier = lru_cache(1)(load_classifier)
+        self.problems: dict[str, str] = {}  # by model: why it could not be loaded
+        self._served: dict[str | None, str | None] = {}
+        self.shipped_names: set[str] = set()
+        self.device_problem: str | None = None
+        self.device = choose_device(depot.settings.device)
+        if self.device.type == "cuda" and self.scan_backend != "mamba-ssm":
+            self._leave_gpu("mamba-ssm's kernel is absent, or does not agree with the reference")
+        elif self.device.type == "cpu" and depot.settings.device == "auto" and torch.cuda.is_available():
+            self._leave_gpu("the card is there, but does not work or is out of memory")
+
+    @property
+    def scan_backend(self) -> str:
+        return scan_backend(self.device)
+
+    def for_each(self, warehouse_ids: Iterable[str], work: Callable[[str], object]) -> dict[str, str]:
+        """The failures by warehouse. Work that the GPU fails at is done again on the CPU, like all that follows."""
+
+        def on_any_device(warehouse_id: str) -> None:
+            try:
+                work(warehouse_id)
+            except RuntimeError as error:  # torch's errors, running out of memory among them
+                if self.device.type == "cpu":
+                    raise
+                self._leave_gpu(str(error).partition("\n")[0])
+                work(warehouse_id)
+
+        return for_each(warehouse_ids, on_any_device)
 
     def load(self, version: ModelVersion | None) -> Forecaster:
         """None is the shipped forecaster."""
-        return self._load_forecaster(self._depot.model_path(version), self.device)
+        return self._load(self._load_forecaster, version, "shipped forecaster")
 
     def forecaster(self, warehouse_id: str, day: date) -> Forecaster:
         """The one that serves the warehouse, or the shipped one if that is damaged or has seen later days."""
-        version = self._serving(warehouse_id, day)
-        if version:
-            try:
+        if version := self._serving(warehouse_id, day):
+            with suppress(GranairError):
                 return self.load(version)
-            except GranairError as error:
-                self._report(version.name, error)
         return self.load(None)
 
     def classifier(self, day: date) -> ModeClassifier | None:
         """None if no classifier can be loaded; the rules then choose alone."""
         version = self._serving(None, day)
         for candidate in (version, None) if version else (None,):
-            try:
-                return self._load_classifier(self._depot.model_path(candidate), self.device)
-            except GranairError as error:
-                self._report(candidate.name if candidate else "shipped classifier", error)
+            with suppress(GranairError):
+                return self._load(self._load_classifier, candidate, "shipped classifier")
         return None
 
     def load_all(self) -> list[str]:
@@ -57,9 +83,30 @@ class Networks:
     def _serving(self, warehouse_id: str | None, day: date) -> ModelVersion | None:
         with self._depot.store.read() as connection:
             version = active_version(connection, warehouse_id)
+        replaced = self._served.get(warehouse_id)
+        if replaced and replaced != (version and version.name):  # a damaged model that no longer serves is no problem
+            self.problems.pop(replaced, None)
+        self._served[warehouse_id] = version.name if version else None
         return version if version and version.learned_until <= day else None
 
-    def _report(self, name: str, error: GranairError) -> None:
-        if name not in self.problems:
-            logger.error("Model %s is not used: %s", name, error)
-        self.problems[name] = str(error)
+    def _load(self, load: Callable[..., Model], version: ModelVersion | None, shipped: str) -> Model:
+        name = version.name if version else shipped
+        try:
+            model = load(self._depot.model_path(version), self.device)
+        except GranairError as error:
+            if name not in self.problems:
+                logger.error("The model %s is not used: %s", name, error)
+            self.problems[name] = str(error)
+            raise
+        self.problems.pop(name, None)
+        if version is None:
+            self.shipped_names.add(model.name)
+        return model
+
+    def _leave_gpu(self, cause: str) -> None:
+        if self._depot.settings.device != "auto":
+            raise GranairError(f"device {self._depot.settings.device!r} cannot be used: {cause}")
+        logger.error("The GPU cannot be used, so the networks carry on on the CPU: %s", cause)
+        self.device, self.device_problem = torch.device("cpu"), cause
+        self._load_forecaster.cache_clear()
+        self._load_classifier.cache_clear()

@@ -56,7 +56,7 @@ def supervised_worker(settings: Settings) -> Iterator[None]:
 
 def run_in_child(work: Callable[..., Result], settings: Settings, *arguments: Any) -> Result:
     """Calls `work(depot, *arguments)` at low priority, in a process that takes its memory away with it."""
-    with ProcessPoolExecutor(1, _spawn, initializer=_become_child, initargs=(LOWEST_PRIORITY,)) as pool:
+    with ProcessPoolExecutor(1, _spawn, initializer=_become_child, initargs=(settings, LOWEST_PRIORITY)) as pool:
         return pool.submit(_with_depot, work, settings, *arguments).result()
 
 
@@ -64,19 +64,29 @@ def _with_depot(work: Callable[..., Result], settings: Settings, *arguments: Any
     return work(Depot.open(settings), *arguments)
 
 
+def check_device(depot: Depot) -> None:
+    """Raises if the device that the settings insist on cannot be used. For `run_in_child`."""
+    from app.service.networks import Networks
+
+    Networks(depot)
+
+
 def _work(settings: Settings) -> None:
-    _become_child(0)
+    def end(error: Exception) -> None:
+        explain(error, "the worker")
+        os._exit(1)  # without waiting for the jobs, since another worker may be about to take over
+
+    _become_child(settings, 0)
     try:
         depot = Depot.open(settings)  # first, since it tells Numba where to cache
         from app.service.worker import work
 
-        work(depot)
+        work(depot, end)
     except Exception as error:
-        explain(error, "the worker")
-    os._exit(1)  # without waiting for the jobs: the lock is gone, and another worker may have taken over
+        end(error)
 
 
-def _become_child(niceness: int) -> None:
+def _become_child(settings: Settings, niceness: int) -> None:
     """A child ends with its parent, however that dies."""
 
     def end_with_parent() -> None:
@@ -84,7 +94,7 @@ def _become_child(niceness: int) -> None:
             parent.join()
             os._exit(1)
 
-    set_up_logging()
+    set_up_logging(settings)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
     if hasattr(os, "nice"):

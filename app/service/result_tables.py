@@ -24,7 +24,8 @@ def block_table(issued: IssuedForecast) -> pl.DataFrame:
     values = dict(zip(VARIABLES, np.moveaxis(field.states, -1, 0), strict=True))
     values |= {"mean_low": field.mean_low_c, "mean_high": field.mean_high_c, "vdi": demand.vdi}
     return _table(field.origin, ("block_x", "block_y", "block_z"), values).with_columns(
-        triggered=demand.triggered.ravel().astype(np.uint8), priority=np.array(PRIORITIES)[demand.priority.ravel()]
+        triggered=demand.triggered.ravel().astype(np.uint8),
+        priority=pl.Series(PRIORITIES, dtype=pl.Enum(PRIORITIES)).gather(demand.priority.ravel()),
     )
 
 

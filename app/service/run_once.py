@@ -6,7 +6,6 @@ from typing import NamedTuple
 from app.errors import InputError
 from app.service.advising import replay_advice, update_advice
 from app.service.depot import Depot
-from app.service.failures import for_each
 from app.service.forecasting import update_forecast
 from app.service.networks import Networks
 from app.store.readings import last_air_time, last_scan_time
@@ -19,8 +18,8 @@ class Outcome(NamedTuple):
 
 def run_live(depot: Depot, networks: Networks, warehouse_ids: list[str], now: datetime) -> Outcome:
     """A warehouse whose forecast fails still gets its advice."""
-    unforecast = for_each(warehouse_ids, lambda each: update_forecast(depot, networks, each, now))
-    failures = for_each(warehouse_ids, lambda each: update_advice(depot, networks, each, now))
+    unforecast = networks.for_each(warehouse_ids, lambda each: update_forecast(depot, networks, each, now))
+    failures = networks.for_each(warehouse_ids, lambda each: update_advice(depot, networks, each, now))
     return Outcome([each for each in warehouse_ids if each not in failures], unforecast | failures)
 
 
@@ -36,5 +35,5 @@ def run_replay(depot: Depot, networks: Networks, warehouse_ids: list[str], as_of
             times = [last(connection, warehouse_id, end) for last in (last_scan_time, last_air_time)]
         replay_advice(depot, networks, warehouse_id, max((t for t in times if t and t >= start), default=end))
 
-    failures = for_each(warehouse_ids, replay)
+    failures = networks.for_each(warehouse_ids, replay)
     return Outcome([each for each in warehouse_ids if each not in failures], failures)

@@ -13,6 +13,7 @@ from app.advice.alert_findings import AlertSettings
 from app.advice.demand import DemandSettings
 from app.advice.settings import AdviceSettings
 from app.errors import InputError, explain_invalid
+from app.service.webhook_settings import WebhookSettings
 from app.sources.open_meteo import OpenMeteoSettings
 from app.sources.settings import SourceSettings
 
@@ -25,6 +26,7 @@ class Settings(BaseSettings):
 
     data_dir: Path = Field(Path("granair-data"), description="Holds the SQLite store, trained models and caches")
     database_url: SecretStr | None = Field(None, description="Moves the store: mysql://USER:PASSWORD@HOST/DATABASE")
+    store_timeout_s: int = Field(60, ge=1, le=3600, description="How long to wait for a busy or silent store")
     zone: ZoneInfo = Field(ZoneInfo("Asia/Shanghai"), description="The depot's time zone")
     subtropical: bool = Field(False, description="Use the subtropical limits of the ventilation rules")
     device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the networks run")
@@ -36,6 +38,9 @@ class Settings(BaseSettings):
     cors_origins: list[str] = Field([], description="Other dashboards that may call the API from a browser")
     pull_interval_s: int = Field(300, ge=1, le=86400, description="How often the sources are read")
     learn_on_site: bool = Field(True, description="Adapt each warehouse's forecaster to its own past")
+    backups_kept: int = Field(7, ge=0, le=1000, description="Daily backups to keep; 0 makes none")
+    backup_dir: Path | None = Field(None, description="Best on another disk; by default backups/ in the data folder")
+    webhooks: dict[str, WebhookSettings] = Field({}, description="Where notifications go, each under a name of yours")
     sources: dict[str, SourceSettings] = Field({}, description="The depot's MySQL tables, each under a name of yours")
     open_meteo: OpenMeteoSettings | None = Field(None, description="Fetch weather forecasts; off unless it is set")
     advice: AdviceSettings = Field(AdviceSettings(), description="Limits that are depot practice, not regulation")
@@ -71,10 +76,11 @@ def load_settings() -> Settings:
         raise InputError(f"{SETTINGS_FILE} is not UTF-8; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{SETTINGS_FILE}: {error}") from None
-    if isinstance(sources := stated.get("sources"), dict):  # the names of variables are read in lower case
-        stated["sources"] = {name.lower(): source for name, source in sources.items()}
-        if len(stated["sources"]) < len(sources):
-            raise InputError(f"{SETTINGS_FILE}: two sources have names that differ only in letter case")
+    for section in ("sources", "webhooks"):
+        if isinstance(named := stated.get(section), dict):  # the names of variables are read in lower case
+            stated[section] = {name.lower(): value for name, value in named.items()}
+            if len(stated[section]) < len(named):
+                raise InputError(f"{SETTINGS_FILE}: two {section} have names that differ only in letter case")
     if hidden := [key for key in stated if key.startswith("_")]:  # pydantic-settings would take these as its options
         raise InputError(f"{SETTINGS_FILE}: {hidden[0]}: unknown key")
     try:

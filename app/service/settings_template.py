@@ -19,6 +19,11 @@ EXAMPLES = """
 # database = "depot"
 # table = "grain"
 
+# Notifications, in the form json, wecom or dingtalk.
+# [webhooks.keepers]
+# url = "https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=KEY"
+# form = "wecom"
+
 # Fetch weather forecasts from Open-Meteo, which then learns this place.
 # [open_meteo]
 # latitude = 34.7
@@ -30,6 +35,7 @@ def settings_template() -> str:
     defaults = Settings.model_construct()
     values = defaults.model_dump(mode="json")
     values["database_url"] = "mysql://granair:PASSWORD@127.0.0.1/granair"
+    values["backup_dir"] = "granair-data/backups"
     lines = ["# Granair's settings, with their defaults. Remove the # before a line to change it.", ""]
     lines += _lines(defaults, values)
     for name, section in defaults:

@@ -24,7 +24,7 @@ def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: Path) -> int
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}")
     frames = (
-        frame.with_columns(cs.float().fill_nan(None), (cs.categorical() | cs.enum()).cast(pl.String)).with_columns(
+        frame.with_columns(cs.float().fill_nan(None), cs.categorical().cast(pl.String)).with_columns(
             cs.datetime().dt.replace_time_zone(None)
         )
         for frame in ([table] if isinstance(table, pl.DataFrame) else table)
@@ -50,7 +50,10 @@ def _write_csv(frames: Iterable[pl.DataFrame], path: Path) -> int:
     with path.open("wb") as file:
         for index, frame in enumerate(frames):
             frame.with_columns(cs.string().str.replace(rf"^('*(?:{_FORMULA}))", "'$1")).write_csv(
-                file, include_bom=not index, include_header=not index, datetime_format="%Y-%m-%d %H:%M:%S"
+                file,
+                include_bom=not index and pl.String in frame.dtypes,  # Excel needs it for names; it trips scripts
+                include_header=not index,
+                datetime_format="%Y-%m-%d %H:%M:%S",
             )
             count += len(frame)
     return count

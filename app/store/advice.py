@@ -11,6 +11,7 @@ from app.advice.facts import Mode
 from app.advice.fan_plan import FanPlan
 from app.advice.reasons import Reason
 from app.store import tables
+from app.store.changes import record_change
 from app.store.pages import page_of
 from app.store.tables import advice
 
@@ -61,6 +62,8 @@ def save_report(connection: sa.Connection, report: Report) -> None:
         connection.execute(advice.delete().filter_by(id=connection.scalar(own)))
     row = report.model_dump(mode="json", round_trip=True) | {"time": new.time, "action": new.action, "mode": new.mode}
     connection.execute(advice.insert(), row)
+    if not report.replay and (last is None or (last.summary.action, last.summary.mode) != (new.action, new.mode)):
+        record_change(connection, report.warehouse_id, "action_changed", action=new.action, mode=new.mode, why=new.why)
 
 
 def last_report(connection: sa.Connection, warehouse_id: str, *, replay: bool | None = False) -> Report | None:

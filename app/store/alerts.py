@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
 from app.advice.alerts import Finding, Severity
 from app.errors import NotFoundError
+from app.store.changes import ChangeKind, record_change
 from app.store.pages import page_of
 from app.store.tables import alerts
+from app.store.warehouses import input_revision
 
 AlertState = Literal["open", "closed", "all"]
 
@@ -50,19 +52,25 @@ def reconcile_alerts(
 ) -> None:
     """Opens, updates and closes alerts so that the open ones are `findings`. One that worsens must be seen again."""
     still_open = {alert.finding.key: alert for alert in list_alerts(connection, warehouse_id, "open", replay=replay)[0]}
+
+    def announce(kind: ChangeKind, alert_id: int, finding: Finding) -> None:
+        if not replay:
+            record_change(connection, warehouse_id, kind, alert_id=alert_id, finding=finding)
+
     for finding in findings:
-        row = {"finding": finding.model_dump(mode="json", round_trip=True), "changed_at": now}
+        row: dict[str, Any] = {"finding": finding.model_dump(mode="json", round_trip=True), "changed_at": now}
         alert = still_open.pop(finding.key, None)
         if alert is None:
-            connection.execute(
-                alerts.insert(), row | {"warehouse_id": warehouse_id, "replay": replay, "opened_at": now}
-            )
+            insert = alerts.insert().values(**row, warehouse_id=warehouse_id, replay=replay, opened_at=now)
+            announce("alert_opened", connection.execute(insert).lastrowid, finding)
         elif finding != alert.finding:
-            worse = get_args(Severity).index(finding.severity) > get_args(Severity).index(alert.finding.severity)
-            unseen = {"acknowledged_by": None, "acknowledged_at": None} if worse else {}
-            connection.execute(alerts.update().filter_by(id=alert.id), row | unseen)
+            if get_args(Severity).index(finding.severity) > get_args(Severity).index(alert.finding.severity):
+                row |= {"acknowledged_by": None, "acknowledged_at": None}
+                announce("alert_escalated", alert.id, finding)
+            connection.execute(alerts.update().filter_by(id=alert.id), row)
     for alert in still_open.values():
         connection.execute(alerts.update().filter_by(id=alert.id), {"closed_at": now, "changed_at": now})
+        announce("alert_closed", alert.id, alert.finding)
 
 
 def forget_replayed_alerts(connection: sa.Connection, warehouse_id: str) -> None:
@@ -73,7 +81,9 @@ def acknowledge(connection: sa.Connection, warehouse_id: str, alert_id: int, aut
     """The first to acknowledge stays on record."""
     which, now = {"id": alert_id, "warehouse_id": warehouse_id, "replay": False}, datetime.now(UTC)
     seen = {"acknowledged_by": author, "acknowledged_at": now, "changed_at": now}
-    connection.execute(alerts.update().filter_by(**which, acknowledged_at=None), seen)
+    input_revision(connection, warehouse_id, lock=True)
+    if connection.execute(alerts.update().filter_by(**which, acknowledged_at=None), seen).rowcount:
+        record_change(connection, warehouse_id, "alert_acknowledged", alert_id=alert_id)
     row = connection.execute(alerts.select().filter_by(**which)).first()
     if row is None:
         raise NotFoundError(f"warehouse {warehouse_id!r} has no alert {alert_id}")

@@ -14,15 +14,17 @@ from filelock import FileLock, Timeout
 
 from app.errors import ConflictError, InputError, UnavailableError
 
-BUSY_TIMEOUT_S = 60
+TIMEOUT_S = 60
 MIGRATION_WAIT_S = 600
+WAL_BYTES = 64_000_000  # what the log shrinks back to after a large import
 
 
 class Store:
     """SQLite or MySQL, migrated to this release when opened."""
 
-    def __init__(self, url: str) -> None:
-        self.engine = _create_engine(url)
+    def __init__(self, url: str, timeout_s: int = TIMEOUT_S, *, scratch: bool = False) -> None:
+        """A scratch store is a SQLite file that no other process knows of, and that a crash may take with it."""
+        self.engine = _create_engine(url, timeout_s, scratch)
         self._migrate()
 
     def __str__(self) -> str:
@@ -46,7 +48,7 @@ class Store:
     @contextmanager
     def lock(self, name: str, wait_s: int = 0) -> Iterator[Callable[[], bool]]:
         """Held by one process a store, and freed when that dies. Yields a test of whether it is still held."""
-        taken = ConflictError(f"another Granair process holds the {name} lock of {self}")
+        taken = ConflictError(f"another Granair process holds the {name} lock of {self}; stop it first")
         if self.engine.name == "sqlite":
             try:
                 held = FileLock(f"{self.engine.url.database}.{name}.lock").acquire(timeout=wait_s)
@@ -99,7 +101,7 @@ class Store:
             command.upgrade(config, "head")
 
 
-def _create_engine(text: str) -> sa.Engine:
+def _create_engine(text: str, timeout_s: int, scratch: bool) -> sa.Engine:
     expected = "database_url must be sqlite:///FILE or mysql://USER:PASSWORD@HOST:PORT/DATABASE"
     try:
         url = sa.make_url(text)
@@ -111,14 +113,18 @@ def _create_engine(text: str) -> sa.Engine:
         sa.create_engine, json_serializer=partial(json.dumps, allow_nan=False), hide_parameters=True, max_overflow=-1
     )
     if url.get_backend_name() == "mysql":
-        timeouts = {"connect_timeout": 5, "read_timeout": BUSY_TIMEOUT_S, "write_timeout": BUSY_TIMEOUT_S}
+        timeouts = {"connect_timeout": 5, "read_timeout": timeout_s, "write_timeout": timeout_s}
         return create(url.set(drivername="mysql+pymysql"), pool_pre_ping=True, connect_args=timeouts)
     Path(url.database).parent.mkdir(parents=True, exist_ok=True)
-    engine = create(url, connect_args={"timeout": BUSY_TIMEOUT_S, "isolation_level": None})
+    engine = create(url, connect_args={"timeout": timeout_s, "isolation_level": None})
 
     @sa.event.listens_for(engine, "connect")
     def set_up(connection: Any, _: object) -> None:
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+        journal, sync = ("MEMORY", "OFF") if scratch else ("WAL", "FULL")
+        connection.executescript(
+            f"PRAGMA journal_mode = {journal}; PRAGMA synchronous = {sync}; PRAGMA foreign_keys = ON"
+        )
+        connection.execute(f"PRAGMA journal_size_limit = {WAL_BYTES}")
 
     @sa.event.listens_for(engine, "begin")
     def begin(connection: sa.Connection) -> None:

@@ -112,6 +112,14 @@ def load_events(connection: sa.Connection, forecast_id: int | None) -> list[Trig
     return [TriggerEvent(block=(row.block_x, row.block_y, row.block_z), **row._mapping) for row in rows]
 
 
+def recent_events(connection: sa.Connection, warehouse_id: str, since: date) -> list[TriggerEvent]:
+    """Those of the live forecasts from that origin on."""
+    ids = (
+        sa.select(forecasts.c.id).filter_by(warehouse_id=warehouse_id, replay=False).where(forecasts.c.origin >= since)
+    )
+    return [event for forecast_id in connection.scalars(ids).all() for event in load_events(connection, forecast_id)]
+
+
 def _first(connection: sa.Connection, query: sa.Select[Any]) -> IssuedForecast | None:
     row = connection.execute(query.limit(1)).first()
     return None if row is None else _unpack(row)

@@ -1,7 +1,7 @@
 """The history of job runs. A request to run a job now is a run that has not started."""
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, get_args
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 from app.store.pages import page_of
 from app.store.tables import job_runs
 
-Job = Literal["pull", "weather", "forecast", "advise", "learn"]
+Job = Literal["pull", "weather", "forecast", "advise", "learn", "backup", "thin"]
+JOBS: tuple[Job, ...] = get_args(Job)
 State = Literal["requested", "running", "done", "failed", "interrupted"]
 
 
@@ -38,6 +39,7 @@ def requested_jobs(connection: sa.Connection) -> set[Job]:
 
 
 def start_run(connection: sa.Connection, job: Job) -> None:
+    connection.execute(job_runs.update().filter_by(job=job, state="running"), {"state": "interrupted"})
     started = {"state": "running", "started_at": datetime.now(UTC)}
     if not connection.execute(job_runs.update().filter_by(job=job, state="requested"), started).rowcount:
         connection.execute(job_runs.insert(), started | {"job": job, "failures": {}})
@@ -51,6 +53,14 @@ def finish_run(connection: sa.Connection, job: Job, failures: dict[str, str]) ->
 def mark_interrupted(connection: sa.Connection) -> None:
     """For a worker that has just taken the lock: whatever still counts as running died with the last one."""
     connection.execute(job_runs.update().filter_by(state="running"), {"state": "interrupted"})
+
+
+def last_run(connection: sa.Connection, job: Job, *states: State) -> JobRun | None:
+    newest = (sa.select(sa.func.max(job_runs.c.id)).filter_by(job=job, state=state) for state in states)
+    row = connection.execute(
+        job_runs.select().filter_by(id=max(connection.scalar(query) or 0 for query in newest))
+    ).first()
+    return None if row is None else JobRun.model_validate(row, from_attributes=True)
 
 
 def list_runs(connection: sa.Connection, job: Job | None, offset: int, limit: int) -> tuple[list[JobRun], int]:

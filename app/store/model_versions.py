@@ -33,6 +33,12 @@ def active_version(connection: sa.Connection, warehouse_id: str | None) -> Model
     return None if row is None else ModelVersion.model_validate(row, from_attributes=True)
 
 
+def model_files(connection: sa.Connection) -> list[str]:
+    return list(
+        connection.scalars(sa.select(model_versions.c.file_name).where(model_versions.c.file_name.is_not(None)))
+    )
+
+
 def add_version(connection: sa.Connection, version: ModelVersion) -> ModelVersion:
     connection.execute(model_versions.insert(), version.model_dump())
     if version.active:

@@ -211,6 +211,25 @@ job_runs = _table(
     _lookup("job", "state"),
 )
 
+changes = _table(
+    "changes",
+    _id(),
+    _required("uuid", Word),
+    _required("time", UtcTime),
+    _warehouse(),
+    _required("kind", Word),
+    _required("detail", sa.JSON),
+    _lookup("warehouse_id"),
+)
+
+audit_log = _table(
+    "audit_log",
+    _id(),
+    _required("time", UtcTime),
+    _required("author", Author),
+    _required("action", sa.String(1000)),
+)
+
 notes = _table(
     "notes",  # what one process leaves for itself or another: the worker's device, a source's cursor
     sa.Column("name", sa.String(255), primary_key=True),

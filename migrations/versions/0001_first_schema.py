@@ -184,6 +184,25 @@ def upgrade() -> None:
         sa.UniqueConstraint("job", "state", "id"),
     )
     create(
+        "changes",
+        sa.Column("id", Serial, nullable=False),
+        sa.Column("uuid", sa.String(32), nullable=False),
+        sa.Column("time", UtcTime, nullable=False),
+        sa.Column("warehouse_id", sa.String(64), sa.ForeignKey("warehouses.id"), nullable=False),
+        sa.Column("kind", sa.String(32), nullable=False),
+        sa.Column("detail", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("warehouse_id", "id"),
+    )
+    create(
+        "audit_log",
+        sa.Column("id", Serial, nullable=False),
+        sa.Column("time", UtcTime, nullable=False),
+        sa.Column("author", sa.String(128), nullable=False),
+        sa.Column("action", sa.String(1000), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    create(
         "notes",
         sa.Column("name", sa.String(255), nullable=False),
         sa.Column("value", sa.JSON, nullable=False),

@@ -29,6 +29,7 @@ def test_from_an_empty_folder_to_an_exported_forecast(granair):
     assert "with the numba scan" in granair("run")
     granair(*export)
     rows = rows_of("forecast.csv")
+    assert Path("forecast.csv").read_bytes().startswith(b"origin,")
     assert (",".join(rows[0]), len(rows)) == (FORECAST_HEADER, 30 * 2 * 1 * 2)
     assert all(float(row["mean_low"]) < float(row["mean"]) < float(row["mean_high"]) for row in rows)
     assert "[b]1" in granair("warehouse", "list")

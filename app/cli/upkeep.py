@@ -1,0 +1,30 @@
+"""`granair backup` and `granair restore`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.options import audit_command, open_depot
+
+
+def backup(file: Annotated[Path, typer.Argument(help="A zip file")]) -> None:
+    """Save the store and the models trained here. The service may be running."""
+    from app.service.backup import write_backup
+
+    print(f"Saved {len(write_backup(open_depot(), file))} warehouses to {file}. The settings are not in it.")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="Made by `granair backup` or by the service")],
+    replace: Annotated[bool, typer.Option("--replace", help="Save what the store holds, then replace it")] = False,
+) -> None:
+    """Fill the store from a backup, be either SQLite or MySQL. Stop the service first."""
+    from app.service.backup import restore_backup
+
+    depot = open_depot()
+    warehouses, before = restore_backup(depot, file, replace=replace)
+    audit_command(depot)
+    print(f"Restored {len(warehouses)} warehouses, with their keys, into {depot.store}.")
+    if before:
+        print(f"What it held before is saved in {before}.")

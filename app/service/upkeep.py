@@ -1,0 +1,30 @@
+"""The daily thinning of derived data."""
+
+from datetime import datetime
+
+from app.service.depot import Depot
+from app.service.failures import for_each
+from app.service.notifying import webhook_states
+from app.store.changes import last_change
+from app.store.readings import last_scan_time
+from app.store.thinning import thin_depot, thin_warehouse
+from app.store.warehouses import input_revision
+
+
+def thin(depot: Depot, now: datetime) -> dict[str, str]:
+    """Ages count from the last scan, so that a clock set years ahead deletes nothing."""
+    last_scans = []
+
+    def thin_one(warehouse_id: str) -> None:
+        with depot.store.write() as connection:
+            input_revision(connection, warehouse_id, lock=True)
+            if last_scan := last_scan_time(connection, warehouse_id, now):
+                last_scans.append(last_scan)
+                thin_warehouse(connection, warehouse_id, last_scan)
+
+    failures = for_each(depot.warehouses(), thin_one)
+    delivered = [state.delivered_until for state in webhook_states(depot).values()]
+    if last_scans:
+        with depot.store.write() as connection:
+            thin_depot(connection, max(last_scans), min(delivered, default=last_change(connection)))
+    return failures
