@@ -1,0 +1,59 @@
+// What to do now and why, with the figures that it rests on.
+
+import { mayOperate } from "./api.js";
+import { shortTime } from "./clock.js";
+import { h, sentences } from "./dom.js";
+import { actionText, figure, pill, tone, trend } from "./format.js";
+import { label, t } from "./words.js";
+
+export function adviceCard(advice) {
+  const [why, ...more] = advice.reasons;
+  const aside = (look, title, reasons) => reasons.length && h(`div.aside.${look}`, h("h3", title), sentences(reasons));
+  const outdated = t("This advice is out of date. Run Granair now, or tell your administrator.");
+  const verdict = h(
+    "div.verdict",
+    h("p.eyebrow", t("Advice of {time}", { time: shortTime(advice.time) })),
+    h("h2", actionText(advice.summary)),
+    h("p.why", why.text),
+    more.length && sentences(more),
+    advice.outdated && h("div.aside.check", h("h3", outdated)),
+    aside("check", t("Check first"), advice.unchecked),
+    aside("helps", t("What helps"), advice.remedies),
+  );
+  const details = h("div.more", advice.modes.length && modes(advice.modes), advice.missing.length && unknowns(advice.missing));
+  return h(`section.card.advice.${tone(advice.summary)}`, verdict, figures(advice), details);
+}
+
+function figures({ summary, air_c, air_rh_pct }) {
+  const at = (moment) => (moment ? shortTime(moment) : "");
+  const entries = [
+    [t("Mean grain temperature"), figure(summary.mean_c, "°C")],
+    [t("Hottest point"), figure(summary.hottest_c, "°C")],
+    [t("In 7 days"), trend(summary.trend_c_per_week)],
+    [t("Outside air"), figure(air_c, "°C"), air_rh_pct === null ? at(summary.last_air) : `${figure(air_rh_pct, "%", 0)} RH`],
+    [t("Last scan"), summary.last_scan ? shortTime(summary.last_scan).split(" ").at(-1) : "–", summary.last_scan && scanDay(summary)],
+    [t("Valid readings"), figure(summary.good_share && Math.floor(summary.good_share * 1000) / 10, "%")],
+  ];
+  return h("dl.figures", entries.map(([name, value, note]) => h("div", h("dt", name), h("dd", value, note && h("small", note)))));
+}
+
+function scanDay({ last_scan }) {
+  return shortTime(last_scan).split(" ")[0];
+}
+
+function modes(verdicts) {
+  const line = ({ mode, needed, allowed, need, reasons }) =>
+    h(
+      "li",
+      h("b", label("mode", mode)),
+      h("div", pill(needed ? "wait" : "none", needed ? t("Needed") : t("Not needed")), h("p", need.text)),
+      h("div", pill(allowed ? "go" : "none", allowed ? t("Allowed") : t("Not allowed")), sentences(reasons)),
+    );
+  return h("details", h("summary", t("Every ventilation mode: needed, allowed, and why")), h("ul.modes", verdicts.map(line)));
+}
+
+function unknowns(missing) {
+  const summary = h("summary", t("What would sharpen the advice ({count})", { count: missing.length }));
+  const how = mayOperate() && h("p.note", t("Add facts with “Edit warehouse”, and samples with “Log moisture”."));
+  return h("details", summary, sentences(missing), how);
+}

@@ -1,0 +1,57 @@
+// Signs in, then shows the page that the address names and keeps it current.
+
+import { openSession, session } from "./api.js";
+import { depotPage } from "./depot_page.js";
+import { fill, h } from "./dom.js";
+import { failure } from "./explain.js";
+import { header, StatusBanner } from "./frame.js";
+import { dropCharts } from "./plot.js";
+import { showSignIn } from "./sign_in.js";
+import { warehousePage } from "./warehouse_page.js";
+import { loadWords } from "./words.js";
+
+const REFRESH_EVERY_MS = 60_000;
+
+let refresh = null;
+
+function showPage() {
+  const [main, banner] = [h("main"), new StatusBanner()];
+  const id = /^#\/warehouse\/(.+)/.exec(location.hash)?.[1];
+  const page = id ? warehousePage(new URLSearchParams(`id=${id.replaceAll("+", "%2B")}`).get("id")) : depotPage();
+  dropCharts();
+  fill(document.body, header(), banner.element, main);
+  scrollTo(0, 0);
+  refresh = async () => {
+    try {
+      await Promise.all([page.load().then(() => page.element.isConnected || fill(main, page.element)), banner.load()]);
+    } catch (error) {
+      if (page.element.isConnected) banner.showLost(error);
+      else fill(main, h("div.card", failure(error, refresh)));
+    }
+  };
+  refresh();
+}
+
+function askForKey(error) {
+  refresh = null;
+  dropCharts();
+  showSignIn(showPage, error);
+}
+
+async function route() {
+  const key = /^#key=(.+)/.exec(location.hash)?.[1];
+  if (key) history.replaceState(null, "", "#/");
+  try {
+    if (key || !session) await openSession(key);
+  } catch (error) {
+    return askForKey(error);
+  }
+  return session ? showPage() : askForKey();
+}
+
+addEventListener("hashchange", route);
+addEventListener("changed", () => refresh?.());
+addEventListener("signedout", () => location.reload());
+document.addEventListener("visibilitychange", () => document.hidden || refresh?.());
+setInterval(() => document.hidden || refresh?.(), REFRESH_EVERY_MS);
+loadWords().then(route);

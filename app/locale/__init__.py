@@ -1,0 +1,1 @@
+"""Translations, and the names that keepers see for codes."""

@@ -1,0 +1,62 @@
+"""The names of codes, for pages, reports and notifications alike."""
+
+from app.language import translate
+
+LABELS = {
+    "action": {
+        "inspect": "Inspect the grain",
+        "pause": "Pause the fans",
+        "finished": "Finished: stop the fans",
+        "start": "Start the fans",
+        "keep_running": "Keep the fans running",
+        "wait": "Wait",
+        "keep_closed": "Keep closed",
+        "no_advice": "No advice",
+    },
+    "mode": {
+        "cooling": "Cooling",
+        "anti_condensation": "Anti-condensation",
+        "dehumidification": "Drying",
+        "heat_dissipation": "Headspace airing",
+        "conditioning": "Conditioning",
+        "none": "No ventilation",
+    },
+    "alert": {
+        "overheat": "Possible fire",
+        "hot_spot": "Hot spot",
+        "layer_heating": "Heating layer",
+        "storage_limit": "Over the storage limit",
+        "storage_limit_forecast": "Storage limit ahead",
+        "condensation": "Condensation risk",
+        "sensor_fault": "Sensor fault",
+        "stale": "Readings have stopped",
+        "empty": "Empty house",
+    },
+    "severity": {"info": "Notice", "warning": "Warning", "urgent": "Urgent"},
+    "priority": {"none": "Not triggered", "low": "Low", "medium": "Medium", "high": "High"},
+    "grain": {
+        "wheat": "Wheat",
+        "paddy": "Paddy",
+        "japonica_paddy": "Japonica paddy",
+        "corn": "Corn",
+        "soybean": "Soybeans",
+        "milled_rice": "Milled rice",
+    },
+    "entry": {
+        "fan_run": "Fan run",
+        "moisture": "Moisture sample",
+        "fumigation": "Fumigation",
+        "controlled_atmosphere": "Controlled atmosphere",
+        "loading": "Loading",
+        "unloading": "Unloading",
+    },
+    "duct": {"floor_trench": "Floor trench", "cage": "Cage duct", "slow_fan": "Slow fans"},
+    "storage_class": {"low": "Low temperature", "quasi_low": "Quasi-low temperature", "normal": "Normal temperature"},
+    "role": {"viewer": "Viewer", "operator": "Operator", "admin": "Administrator"},
+    "basis": {"measured": "Measured", "filled": "Filled in", "forecast": "Forecast"},
+}
+
+
+def label(group: str, code: str) -> str:
+    """In the current language; a code without a name stands for itself."""
+    return translate(LABELS[group].get(code, code))

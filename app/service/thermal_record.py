@@ -1,0 +1,94 @@
+"""A warehouse's recent days and its forecast as one run of days, kept in memory until either changes."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from app.advice.demand import score_demand
+from app.advice.situation import LOOKBACK_DAYS
+from app.grain.arrays import Flags, Floats, Integers
+from app.grain.blocks import block_states
+from app.grain.buried import buried_sensors
+from app.grain.coverage import fitted
+from app.grain.daily import DailyHistory, daily_history
+from app.grain.field_forecast import HORIZON_DAYS
+from app.service.depot import Depot
+from app.service.situations import load_checked
+from app.store.forecasts import ForecastLabel, current_forecast, forecast_by_id
+from app.store.readings import last_scan_time
+from app.store.warehouses import input_revision
+
+Basis = Literal["measured", "filled", "forecast"]
+
+
+@dataclass(frozen=True)
+class ThermalRecord:
+    """The first axis runs over the history's days, then over the forecast days that lie after them."""
+
+    history: DailyHistory
+    forecast: ForecastLabel | None
+    fitted: Flags  # (row, column, layer), like the next
+    buried: Flags
+    sensors_c: Floats  # (day, row, column, layer)
+    states: Floats  # (day, block_x, block_y, block_z, variable)
+    vdi: Floats  # (day, block_x, block_y, block_z), like the next
+    priority: Integers
+    band_c: Floats  # (low or high, forecast day, block_x, block_y, block_z)
+
+    @property
+    def days(self) -> list[date]:
+        return [self.history.first_day + timedelta(index) for index in range(len(self.sensors_c))]
+
+    def basis(self, index: int) -> Basis:
+        return "forecast" if index >= len(self.history) else "measured" if self.history.scanned[index] else "filled"
+
+
+@dataclass(frozen=True, eq=False)
+class _Source:
+    """Lets a depot, whose settings cannot be hashed, be part of a cache key."""
+
+    depot: Depot
+
+    def __hash__(self) -> int:
+        return id(self.depot)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Source) and other.depot is self.depot
+
+
+def thermal_record(depot: Depot, warehouse_id: str, days: int = LOOKBACK_DAYS) -> ThermalRecord:
+    """Reaching `days` back from the last scan. Raises TooFewReadingsError without a usable one."""
+    now = datetime.now(UTC)
+    with depot.store.read() as connection:
+        inputs = input_revision(connection, warehouse_id), last_scan_time(connection, warehouse_id, now)
+        issued = current_forecast(connection, warehouse_id, depot.day(now))
+    build = _recent_record if days == LOOKBACK_DAYS else _long_record
+    return build(_Source(depot), warehouse_id, days, issued.id if issued else None, inputs)
+
+
+def _record(source: _Source, warehouse_id: str, days: int, forecast_id: int | None, _inputs: object) -> ThermalRecord:
+    depot = source.depot
+    with depot.store.read() as connection:
+        scans, air = load_checked(connection, warehouse_id, datetime.now(UTC), days)
+        issued = forecast_by_id(connection, forecast_id) if forecast_id else None
+    history = daily_history(scans, air, depot.zone)
+    states = block_states(history.filled_c)
+    demand = score_demand(states[:1], states, depot.settings.vdi)
+    series = [history.filled_c, states, demand.vdi, demand.priority]
+    label, band_c = None, np.empty((2, 0, *states.shape[1:4]))
+    if issued and issued.field.sensors_c.shape[1:] == history.grid:
+        field, passed = issued.field, (history.last_day - issued.field.origin).days
+        if 0 <= passed < HORIZON_DAYS:
+            ahead = (field.sensors_c, field.states, issued.demand.vdi, issued.demand.priority)
+            series = [np.concatenate([past, future[passed:]]) for past, future in zip(series, ahead, strict=True)]
+            label, band_c = issued.label, np.stack([field.mean_low_c[passed:], field.mean_high_c[passed:]])
+    sensors_c, states, vdi, priority = series
+    return ThermalRecord(
+        history, label, fitted(scans), buried_sensors(history), sensors_c, states, vdi, priority, band_c
+    )
+
+
+_recent_record, _long_record = lru_cache(128)(_record), lru_cache(4)(_record)  # about 0.7 MB each at 280 sensors
