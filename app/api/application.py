@@ -27,6 +27,7 @@ def create_app(depot: Depot) -> FastAPI:
     }
     app = FastAPI(
         title="Granair",
+        description="Ventilation advice for grain depots. `x-role` is the least role that a route needs.",
         version=version("granair"),
         openapi_url=None,
         responses={"default": problems},

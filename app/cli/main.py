@@ -30,6 +30,7 @@ for command in (
     simulating.simulate,
     upkeep.backup,
     upkeep.restore,
+    upkeep.openapi,
 ):
     cli.command()(command)
 cli.add_typer(keeper.warehouse_commands, name="warehouse")

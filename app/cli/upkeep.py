@@ -1,5 +1,6 @@
-"""`granair backup` and `granair restore`."""
+"""`granair backup`, `restore` and `openapi`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -28,3 +29,12 @@ def restore(
     print(f"Restored {len(warehouses)} warehouses, with their keys, into {depot.store}.")
     if before:
         print(f"What it held before is saved in {before}.")
+
+
+def openapi() -> None:
+    """Print the REST API's OpenAPI schema."""
+    from app.api.application import create_app
+    from app.service.depot import scratch_depot
+
+    with scratch_depot() as depot:
+        print(json.dumps(create_app(depot).openapi(), indent=1))

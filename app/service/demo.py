@@ -1,16 +1,13 @@
-"""A throwaway depot of simulated warehouses, which ignores the settings and never touches a real store."""
+"""A throwaway depot of simulated warehouses."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from app.grain.readings import AirReadings, Scans
-from app.service.depot import Depot
+from app.service.depot import Depot, scratch_depot
 from app.service.processes import run_in_child
-from app.service.settings import Settings
 from app.service.weather import accept_weather
 from app.store.readings import save_air, save_scans
 
@@ -22,8 +19,8 @@ FEED_EVERY_S = 600
 @contextmanager
 def demo_depot() -> Iterator[Depot]:
     """With advice already there. Its readings keep arriving for two weeks."""
-    with TemporaryDirectory(prefix="granair-demo-") as folder:
-        depot, stop = Depot.open(Settings.model_construct(data_dir=Path(folder))), threading.Event()
+    with scratch_depot(backups_kept=0) as depot:
+        stop = threading.Event()
         readings = run_in_child(prepare, depot.settings, datetime.now(UTC))
 
         def keep_feeding() -> None:
@@ -35,7 +32,6 @@ def demo_depot() -> Iterator[Depot]:
             yield depot
         finally:
             stop.set()
-            depot.store.close()
 
 
 def prepare(depot: Depot, now: datetime) -> Readings:

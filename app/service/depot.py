@@ -1,10 +1,13 @@
 """What every use case works on: the settings and the store."""
 
 import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Self
+from tempfile import TemporaryDirectory
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from app.errors import InputError
@@ -63,3 +66,14 @@ class Depot:
             return moment.replace(tzinfo=moment.tzinfo or self.zone).astimezone(UTC)
         except ValueError:
             raise InputError(f"{text!r} is no time: write 2025-05-01 or '2025-05-01 14:00'") from None
+
+
+@contextmanager
+def scratch_depot(**settings: Any) -> Iterator[Depot]:
+    """An empty depot that leaves nothing behind. It ignores the user's settings, so it never touches a real store."""
+    with TemporaryDirectory(prefix="granair-") as folder:
+        defaults = Settings.model_construct(data_dir=Path(folder), **settings)
+        os.environ.setdefault("NUMBA_CACHE_DIR", "")  # Numba's own place, which outlives the folder
+        depot = Depot.open(defaults)
+        with closing(depot.store):
+            yield depot

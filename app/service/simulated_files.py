@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
@@ -10,9 +9,9 @@ from pydantic import BaseModel, ValidationError
 from app.advice.facts import GrainType
 from app.errors import ConflictError, InputError, TooLargeError, explain_invalid
 from app.grain.readings import Grid
-from app.service.depot import Depot
+from app.service.depot import scratch_depot
 from app.service.readings_export import export_air, export_readings
-from app.service.settings import Settings, load_settings
+from app.service.settings import load_settings
 from app.simulate.climate import CLIMATES, Region, generate_weather
 from app.simulate.design import Design, Instruments
 from app.simulate.population import random_warehouse
@@ -55,13 +54,11 @@ def write_simulation(
     else:
         design = Design(grid=grid, region=request.region, depth_m=request.depth_m, grain=request.grain)
         house = simulate(design, weather, instruments=Instruments(scan_every_h=request.scan_every_h), seed=seed)
-    with TemporaryDirectory() as scratch:
-        depot = Depot.open(Settings.model_construct(data_dir=Path(scratch), zone=load_settings().zone))
+    with scratch_depot(zone=load_settings().zone) as depot:
         with depot.store.write() as connection:
             save_scans(connection, warehouse_id, house.scans)
             save_air(connection, warehouse_id, house.air)
         folder.mkdir(parents=True, exist_ok=True)
         for path, export in exports.items():
             export(depot, warehouse_id, path)
-        depot.store.close()
     return house

@@ -1,0 +1,50 @@
+"""A depot with something in every table. Its backup is how a release's store fixture is made."""
+
+from datetime import UTC, datetime
+
+from app.service import keeper
+from app.service.job_history import record
+from app.service.run_once import run_live, run_replay
+from app.service.weather import accept_weather
+from app.store.audit import audit
+from app.store.keys import create_key
+from app.store.model_versions import ModelVersion, add_version
+from app.store.notes import write_note
+from tests.houses import DAY, NOON, add_house, readings, this_hour
+
+HOUSE = "一号仓"
+
+
+def live_in(depot, networks):
+    add_house(depot, HOUSE, NOON, grain_c=28, warming_c_per_day=0.35, grid=(3, 2, 4))
+    keeper.change_facts(depot, HOUSE, {"grain": "wheat", "tonnes": 5200.5, "name": "东 🌾"}, "Li")
+    sample = keeper.record_entry(depot, HOUSE, {"kind": "moisture", "time": NOON - DAY, "moisture_pct": 21}, "Li")
+    keeper.record_entry(depot, HOUSE, {"moisture_pct": 12.1}, "Wang", sample.id)
+    keeper.record_entry(depot, HOUSE, {"kind": "fan_run", "start": NOON - 30 * DAY, "end": NOON - 29 * DAY}, "Li")
+    accept_weather(depot, readings(this_hour() + DAY, days=1)[1])
+    for network, model, warehouse_id in (
+        ("classifier", networks.classifier(NOON.date()), None),
+        ("forecaster", networks.load(None), HOUSE),
+    ):
+        version = ModelVersion(
+            network=network,
+            warehouse_id=warehouse_id,
+            name=model.name,
+            preset="default",
+            file_name=f"{network}.safetensors",
+            active=True,
+            learned_until=(NOON - 9 * DAY).date(),
+            scores={"rmse": 0.25},
+            created_at=datetime.now(UTC),
+        )
+        model.save(depot.model_path(version))
+        with depot.store.write() as connection:
+            add_version(connection, version)
+    run_replay(depot, networks, [HOUSE], "2025-02-10")
+    for now in (NOON - 3 * DAY, NOON):
+        record(depot, "advise", lambda now=now: run_live(depot, networks, [HOUSE], now).failures)
+    with depot.store.write() as connection:
+        create_key(connection, "erp", "viewer")
+        audit(connection, "cli:Li", "granair key create erp")
+        write_note(connection, "webhook:erp", {"delivered_until": 1})
+    return version
