@@ -13,11 +13,12 @@ from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
 from app.grain.clock import to_datetime
 from app.grain.interventions import empty_days
+from app.grain.quality import Verdict
 
 FIRE_C = 60.0
 CONDITIONING_SAMPLE_DAYS = 7
 SEALED = ("fumigation", "controlled_atmosphere")
-GRAIN_UNKNOWN = ("loading", "unloading", "no_grain_readings", "stale_grain", "scan_predates_handling")
+GRAIN_UNKNOWN = ("loading", "unloading", "no_grain_readings", "stale_grain", "scan_predates_handling", "sudden_rise")
 AIR_UNKNOWN = ("no_air_readings", "stale_air")
 
 
@@ -29,6 +30,7 @@ def house_guards(
     periods.sort(key=lambda period: period.kind not in SEALED)
     guards = _fire(situation, urgent, settings)
     guards += [unmet(period.kind, since=local_day(period.start, situation)) for period in periods]
+    guards += _leap(situation, settings)
     if seen.scan_time is None or situation.history is None:
         guards.append(unmet("no_grain_readings"))
     elif (age_days := (situation.now - seen.scan_time) / DAY) > settings.max_grain_age_days:
@@ -55,14 +57,27 @@ def local_day(moment: datetime, situation: Situation) -> str:
     return moment.astimezone(situation.zone).date().isoformat()
 
 
+def _leap(situation: Situation, settings: AdviceSettings) -> list[Condition]:
+    """A leap past 60 °C is more often a fault than a fire, but the fans wait for the scan that tells."""
+    scans = situation.scans
+    if not _is_recent(situation, settings) or scans.leapt_to_heat is None or not scans.leapt_to_heat[-1]:
+        return []
+    row, column, layer = (np.argwhere(scans.verdicts[-1] == Verdict.UNCONFIRMED_RISE)[0] + 1).tolist()
+    return [unmet("sudden_rise", row=row, column=column, layer=layer)]
+
+
+def _is_recent(situation: Situation, settings: AdviceSettings) -> bool:
+    times = situation.scans.times
+    return len(times) > 0 and situation.now - to_datetime(times[-1]) <= settings.max_grain_age_days * DAY
+
+
 def _fire(situation: Situation, urgent: Sequence[Reason], settings: AdviceSettings) -> list[Condition]:
     """The last scan is looked at too, so that the fans never wait for an alert to be opened."""
     if alerts := [unmet(reason.code, **reason.values) for reason in urgent if reason.code == "possible_fire"]:
         return alerts
-    scans = situation.scans
-    if not len(scans) or situation.now - to_datetime(scans.times[-1]) > settings.max_grain_age_days * DAY:
+    if not _is_recent(situation, settings):
         return []
-    field_c = np.nan_to_num(scans.temperatures_c[-1])
+    field_c = np.nan_to_num(situation.scans.temperatures_c[-1])
     if field_c.max() < FIRE_C:
         return []
     row, column, layer = (int(index) + 1 for index in np.unravel_index(field_c.argmax(), field_c.shape))

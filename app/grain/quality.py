@@ -38,6 +38,7 @@ class Verdict(IntEnum):
 class CheckedScans(Series):
     temperatures_c: Floats  # (scan, row, column, layer); NaN unless the verdict is GOOD
     verdicts: Integers  # same shape
+    leapt_to_heat: Flags | None = None  # (scan,): one of its unconfirmed rises went past the sensors' rated range
 
     @property
     def grid(self) -> Grid:
@@ -47,7 +48,7 @@ class CheckedScans(Series):
 def check_scans(scans: Scans) -> CheckedScans:
     """Later scans bear on earlier verdicts, so a replay cuts the scans first and checks them afterwards."""
     values_c = scans.temperatures_c.astype(np.float32, order="C")
-    checked = CheckedScans(scans.times, values_c, np.zeros(values_c.shape, np.uint8))
+    checked = CheckedScans(scans.times, values_c, np.zeros(values_c.shape, np.uint8), np.zeros(len(scans), bool))
     if values_c.size:
         days = (scans.times - scans.times[0]) / np.timedelta64(1, "D")
         hot_codes = _check_values(checked, scans.marked_faulty)
@@ -129,7 +130,10 @@ def _check_traces(checked: CheckedScans, days: Floats, code_cells: Integers, cod
     reject(stuck_readings(traces), Verdict.STUCK)
     too_hot = false_heat(traces)
     reject(too_hot, Verdict.OUT_OF_RANGE)
-    reject(too_hot[np.isnan(traces.steps_c[too_hot + 1]) & (traces.steps_c[too_hot] != 0)], Verdict.UNCONFIRMED_RISE)
+    leaps = too_hot[np.isnan(traces.steps_c[too_hot + 1]) & (traces.steps_c[too_hot] != 0)]
+    reject(leaps, Verdict.UNCONFIRMED_RISE)
+    if checked.leapt_to_heat is not None:
+        checked.leapt_to_heat[traces.scan(leaps)] = True
     taken_back, unconfirmed = spikes(traces)
     rose = traces.steps_c[unconfirmed] > 0
     already_hot = traces.values_c[unconfirmed - 1] > RATED_MAX_C

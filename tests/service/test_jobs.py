@@ -172,3 +172,13 @@ def test_a_fumigation_withholds_the_go_ahead_before_any_job_has_run(depot, store
     keeper.record_entry(depot, "a", {"kind": "fumigation", "start": this_hour()}, "Li")
     for shown in (warehouse_advice(depot, "a"), overview(depot)[0].summary):
         assert (shown.action, shown.mode) == ("keep_closed", "none")
+
+
+@pytest.mark.parametrize(("last_c", "why"), [(75, "sudden_rise"), (85, "above_target"), (-127, "above_target")])
+def test_a_leap_past_60_holds_the_fans_until_the_next_scan_unless_it_is_a_fault_code(depot, networks, last_c, why):
+    scans, air = readings(NOON)
+    scans.temperatures_c[-2, 1, 1, 2] = last_c
+    store_house(depot, "a", scans, air)
+    first = update_advice(depot, networks, "a", NOON - DAY).summary
+    assert (first.why.code, first.mode == "none") == (why, why == "sudden_rise")
+    assert update_advice(depot, networks, "a", NOON).summary.mode == "cooling"
