@@ -8,15 +8,15 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 
 from app.advice.demand import PRIORITIES, Priority
-from app.advice.situation import LOOKBACK_DAYS
 from app.advice.facts import MoistureSample
+from app.advice.situation import LOOKBACK_DAYS
 from app.api.access import KnownWarehouse, ThisDepot, router_for
 from app.api.forecasts import Block
 from app.api.paging import Page, Paging
 from app.errors import NotFoundError
 from app.grain.arrays import Floats
 from app.grain.blocks import MEAN, VARIANCE, axis_groups
-from app.service.field_grids import Line, positions, slopes, smooth, streamlines
+from app.service.field_grids import BLOCK_NOISE_C, SENSOR_NOISE_C, Line, positions, slopes, smooth, streamlines
 from app.service.keeper import read_log
 from app.service.summaries import is_stale
 from app.service.thermal_record import Basis, ThermalRecord, thermal_record
@@ -26,7 +26,7 @@ ROUTERS = [viewer]
 
 PAST_DAYS = 60
 HOT_END_C = 25  # so that the scale's hot end is never a harmless temperature
-HIGH_VARIANCE_QUANTILE, MIN_HIGH_VARIANCE = 0.8, 1.0
+HIGH_VARIANCE_QUANTILE, MIN_HIGH_VARIANCE = 0.9, 1.0
 
 Grid = list[list[float]]
 SensorFlags = list[list[list[bool]]]
@@ -46,7 +46,9 @@ class FieldDays(BaseModel):
     buried: SensorFlags = Field(description="Whether it lies in the grain now, not in the air above")
     temperature_scale_c: tuple[float, float] = Field(description="Holds every day's values")
     variance_scale: tuple[float, float] = Field(description="°C²")
-    high_variance: float = Field(description="The contour's level: the top fifth of all block-days, at least 1 °C²")
+    high_variance: float = Field(description="The contour's level: the top tenth of all block-days, at least 1 °C²")
+    peak_vdi: list[float] = Field(description="Each day's highest")
+    vdi_threshold: float = Field(description="A warming block triggers above it")
     blocks: list[BlockPriorities]
 
 
@@ -111,6 +113,8 @@ def get_field_days(depot: ThisDepot, warehouse_id: KnownWarehouse) -> FieldDays:
         temperature_scale_c=(low_c, max(5 * np.ceil(sensors_c.max() / 5), low_c + 10, HOT_END_C)),
         variance_scale=(0, 4 * np.ceil(max(variance.max(), high_variance) / 4)),
         high_variance=high_variance,
+        peak_vdi=_listed(record.vdi[first:].max((1, 2, 3))),
+        vdi_threshold=depot.settings.vdi.vdi_threshold,
         blocks=[
             BlockPriorities(**_place(record, block), priority=priorities[:, *block].tolist())
             for block in np.ndindex(*priorities.shape[1:])
@@ -143,7 +147,7 @@ def get_fields(
         measured=measured.tolist(),
         sensor_layers=[
             Layer(temperature_c=_listed(grid), streamlines=lines)
-            for grid, lines in zip(sensors_c, streamlines(slopes(sensors_c, *size), *size), strict=True)
+            for grid, lines in zip(sensors_c, streamlines(slopes(sensors_c, *size), *size, SENSOR_NOISE_C), strict=True)
         ],
         block_layers=[
             BlockLayer(
@@ -153,7 +157,7 @@ def get_fields(
                 vdi=_listed(record.vdi[index, ..., z]),
                 priority=np.array(PRIORITIES)[record.priority[index, ..., z]].tolist(),
             )
-            for z, lines in enumerate(streamlines(np.stack(gradients[:2]), *size))
+            for z, lines in enumerate(streamlines(np.stack(gradients[:2]), *size, BLOCK_NOISE_C))
         ],
     )
 

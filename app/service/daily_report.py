@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time
 import sqlalchemy as sa
 
 from app.advice.facts import MoistureSample
+from app.advice.fan_plan import FanPlan
 from app.advice.situation import Situation
 from app.errors import InputError
 from app.grain.clock import end_of_day
@@ -84,11 +85,6 @@ def _advice(depot: Depot, warehouse_id: str, day: date, *, live: bool) -> tuple[
     current = warehouse_advice(depot, warehouse_id) if live else None  # it withholds a go-ahead that no longer holds
     advice, plan = (current, current.fan_plan) if current else (stored.details.advice, stored.details.fan_plan)
     said = [reason.text for reason in advice.reasons]
-    windows = [
-        f"{clock(window.start, depot.zone)[5:]} – {clock(window.end, depot.zone)[5:]} {label('mode', window.mode)};"
-        for window in (plan.windows if plan else [])
-        if not window.optional
-    ]
     alerts = [alert.finding.reason.text for alert in (current.alerts if current else [])]
     parts = {
         translate("Advised at"): [clock(advice.time, depot.zone)],
@@ -96,10 +92,20 @@ def _advice(depot: Depot, warehouse_id: str, day: date, *, live: bool) -> tuple[
         translate("Check first"): [reason.text for reason in advice.unchecked],
         translate("What helps"): [reason.text for reason in advice.remedies],
         translate("Other alerts"): [text for text in alerts if text not in said],
-        translate("Fan plan"): windows + [reason.text for reason in (plan.reasons if plan and windows else [])],
+        translate("Fan plan"): _plan(depot, plan) if plan else [],
     }
     action = label("action", advice.action) + ("" if advice.mode == "none" else f" · {label('mode', advice.mode)}")
-    return action, [(heading, " ".join(texts).rstrip(";")) for heading, texts in parts.items() if texts]
+    return action, [(heading, " ".join(texts)) for heading, texts in parts.items() if texts]
+
+
+def _plan(depot: Depot, plan: FanPlan) -> list[str]:
+    windows = [
+        f"{clock(window.start, depot.zone)[5:]} – {clock(window.end, depot.zone)[5:]} {label('mode', window.mode)};"
+        for window in plan.windows
+        if not window.optional
+    ]
+    caveat = translate("These hours are expectations. When they come, the advice on the measured air decides.")
+    return [*windows, *(reason.text for reason in plan.reasons), caveat] if windows else []
 
 
 def _last_of_day(connection: sa.Connection, depot: Depot, warehouse_id: str, day: date) -> Report | None:

@@ -9,12 +9,12 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.ndimage import map_coordinates
 
-from app.grain.arrays import Floats
+from app.grain.arrays import Floats, Integers
 from app.grain.blocks import axis_groups
 
 FINE_UP_TO_SENSORS = 16
-MIN_FLOW_C = 0.2  # a sensor step; weaker gradients are the sensors' own noise
-SEEDS_ALONG = 9
+SENSOR_NOISE_C, BLOCK_NOISE_C = 1.0, 0.3  # a sensor step: what sensors accurate to ±0.5 °C show in an even pile
+SEEDS_ALONG = 11
 STEPS = 8
 
 Line = list[tuple[float, float]]
@@ -28,11 +28,12 @@ def positions(sensors: int) -> Floats:
 def smooth(nodes: Floats, rows: int, columns: int) -> Floats:
     """(x, y, layer), of sensors or of blocks, to (layer, row position, column position).
 
-    A spline overshoots beside a hot spot, so a layer is held between its lowest and highest node.
+    Beside a hot spot a spline swings out, and would paint a cold ring; so values are held within the nodes around them.
     """
     layers = np.moveaxis(nodes, -1, 0).astype(np.float64)
-    grids = _weights(rows, nodes.shape[0]) @ layers @ _weights(columns, nodes.shape[1]).T
-    return np.asarray(grids.clip(layers.min((1, 2), keepdims=True), layers.max((1, 2), keepdims=True)))
+    (down, near_rows), (across, near_columns) = _axis(rows, nodes.shape[0]), _axis(columns, nodes.shape[1])
+    corners = np.array([layers[:, x][:, :, y] for x in near_rows for y in near_columns])
+    return np.asarray((down @ layers @ across.T).clip(corners.min(0), corners.max(0)))
 
 
 def slopes(grids: Floats, rows: int, columns: int) -> Floats:
@@ -40,7 +41,7 @@ def slopes(grids: Floats, rows: int, columns: int) -> Floats:
     return np.stack(np.gradient(grids, positions(rows), positions(columns), axis=(1, 2)))
 
 
-def streamlines(gradients: Floats, rows: int, columns: int) -> list[list[Line]]:
+def streamlines(gradients: Floats, rows: int, columns: int, weakest_c: float) -> list[list[Line]]:
     """By layer, short paths of (row, column) down the gradients, which are shaped as `slopes` gives them."""
     size, layers = np.array([[rows], [columns]]), gradients.shape[1]
     spacing = max(max(rows, columns) / SEEDS_ALONG, 0.75)
@@ -53,9 +54,9 @@ def streamlines(gradients: Floats, rows: int, columns: int) -> list[list[Line]]:
         where = [layer, *((path[-1] - 0.5) * to_index)]
         flow = -np.array([map_coordinates(part, where, order=1, mode="nearest") for part in gradients])
         strength = np.hypot(*flow)
-        path.append(path[-1] + flow / np.maximum(strength, MIN_FLOW_C) * spacing / STEPS)
+        path.append(path[-1] + flow / np.maximum(strength, weakest_c) * spacing / STEPS)
         inside = ((path[-1] >= 0.5) & (path[-1] <= size + 0.5)).all(0)
-        alive &= inside & (strength >= MIN_FLOW_C) & ((flow * last).sum(0) >= 0)  # it turns back in a cold spot
+        alive &= inside & (strength >= weakest_c) & ((flow * last).sum(0) >= 0)  # it turns back in a cold spot
         lengths, last = lengths + alive, flow
     points = np.transpose(path, (2, 0, 1)).round(2).tolist()
     drawn = lengths > STEPS // 2
@@ -63,12 +64,13 @@ def streamlines(gradients: Floats, rows: int, columns: int) -> list[list[Line]]:
 
 
 @lru_cache(256)
-def _weights(sensors: int, nodes: int) -> Floats:
-    """(position, node): cubic from four nodes up, of lower order below, and level beyond the outer nodes."""
+def _axis(sensors: int, nodes: int) -> tuple[Floats, Integers]:
+    """The spline's weights as (position, node), and the nodes before and after each position.
+
+    It is cubic from four nodes up, of lower order below, and level beyond the outer nodes.
+    """
     centres = [(cut.start + cut.stop + 1) / 2 for cut in axis_groups(sensors)]
     at = np.arange(1.0, sensors + 1) if nodes == sensors else np.array(centres)
-    if nodes == 1:
-        return np.ones((len(positions(sensors)), 1))
-    return np.asarray(
-        make_interp_spline(at, np.eye(nodes), k=min(3, nodes - 1))(positions(sensors).clip(at[0], at[-1]))
-    )
+    wanted = positions(sensors).clip(at[0], at[-1])
+    weights = make_interp_spline(at, np.eye(nodes), k=min(3, nodes - 1))(wanted)
+    return weights, np.array([np.searchsorted(at, wanted, "right") - 1, np.searchsorted(at, wanted)])

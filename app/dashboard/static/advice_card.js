@@ -1,7 +1,7 @@
 // What to do now and why, with the figures that it rests on.
 
 import { mayOperate } from "./api.js";
-import { shortTime } from "./clock.js";
+import { shortTime, today, wallTime } from "./clock.js";
 import { h, sentences } from "./dom.js";
 import { actionText, figure, pill, tone, trend } from "./format.js";
 import { label, t } from "./words.js";
@@ -31,14 +31,17 @@ function figures({ summary, air_c, air_rh_pct }) {
     [t("Hottest point"), figure(summary.hottest_c, "°C")],
     [t("In 7 days"), trend(summary.trend_c_per_week)],
     [t("Outside air"), figure(air_c, "°C"), air_rh_pct === null ? at(summary.last_air) : `${figure(air_rh_pct, "%", 0)} RH`],
-    [t("Last scan"), summary.last_scan ? shortTime(summary.last_scan).split(" ").at(-1) : "–", summary.last_scan && scanDay(summary)],
+    [t("Last scan"), ...scanTime(summary.last_scan)],
     [t("Valid readings"), figure(summary.good_share && Math.floor(summary.good_share * 1000) / 10, "%")],
   ];
   return h("dl.figures", entries.map(([name, value, note]) => h("div", h("dt", name), h("dd", value, note && h("small", note)))));
 }
 
-function scanDay({ last_scan }) {
-  return shortTime(last_scan).split(" ")[0];
+/** What matters most comes first: the hour of today's scan, but the day of an older one. */
+function scanTime(moment) {
+  if (!moment) return ["–"];
+  const [day, hour] = shortTime(moment).split(" ");
+  return wallTime(moment).startsWith(today()) ? [hour, day] : [day, hour];
 }
 
 function modes(verdicts) {

@@ -3,7 +3,7 @@
 import { get, getAll, warehousePath } from "./api.js";
 import { now, wallTime } from "./clock.js";
 import { card, fill, h, segments, select } from "./dom.js";
-import { blockPlace, sensorPlace } from "./format.js";
+import { blockPlace } from "./format.js";
 import { sensorsOf } from "./layer_map.js";
 import { axis, Chart, dayAxis, dayLine, MUTED } from "./plot.js";
 import { legend } from "./scales.js";
@@ -14,10 +14,13 @@ const [FANS, SEALED] = ["rgba(67,147,195,.3)", "rgba(128,115,172,.25)"];
 const PERIOD_COLOURS = { fan_run: FANS, fumigation: SEALED, controlled_atmosphere: SEALED };
 const DAYS = [120, 365, 731];
 
-export function historyCard(id, days, newest) {
+/** It opens on the sensor of a hot spot, or else on the block of the hottest sensor. */
+export function historyCard(id, days, newest, alerts) {
   const buried = sensorsOf({ days, fields: newest }).filter((sensor) => sensor.buried);
   const hottest = buried.reduce((most, sensor) => (sensor.value > most.value ? sensor : most), buried[0]);
-  let [place, subject, reach] = [hottest?.place ?? [1, 1, 1], "block_mean", DAYS[0]];
+  const spot = alerts.map(({ finding }) => finding).find(({ kind }) => ["overheat", "hot_spot"].includes(kind));
+  let place = spot ? [spot.row, spot.column, spot.layer] : (hottest?.place ?? [1, 1, 1]);
+  let [subject, reach] = [spot ? "sensor" : "block_mean", DAYS[0]];
 
   const chart = new Chart(t("History and forecast"), async (width) => {
     const [row, column, layer] = place;
@@ -69,7 +72,6 @@ export function historyCard(id, days, newest) {
       ["swatch", t("Fumigation or controlled atmosphere"), SEALED],
     );
     fill(footer, key);
-    chart.element.ariaLabel = `${t("History and forecast")}: ${sensorPlace(place)}`;
   }
 
   showControls();

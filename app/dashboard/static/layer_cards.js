@@ -107,7 +107,7 @@ export function demandCard(view) {
     ];
   }
   const maps = panels(view, blockTitles(view), traces);
-  const intro = h("p.note", t("Demand from warmth, warming and unevenness. Whether the fans may run, only the advice says."));
+  const intro = h("p.note", t("Demand only. Whether the fans may run, the advice says."));
   const footer = h("footer", legend(["box", t("Triggered"), INK]), colourBar(DEMAND, [0, 1], "VDI"));
   return { element: card("demand", t("Ventilation demand index"), null, intro, maps.element, footer), redraw: maps.redraw };
 }

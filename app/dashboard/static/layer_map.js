@@ -5,21 +5,25 @@ import { axis, INK } from "./plot.js";
 import { colourScale } from "./scales.js";
 import { label, t } from "./words.js";
 
-const MARGIN = { l: 34, r: 2, t: 2, b: 32 };
+const MARGIN = { l: 34, r: 4, t: 2, b: 22 };
 const SYMBOLS = { measured: "circle", filled: "x-thin", forecast: "diamond-open" };
 
 export function planLayout({ fitted }, width) {
   const [rows, columns] = [fitted.length, fitted[0].length];
   const across = width - MARGIN.l - MARGIN.r;
   const down = Math.max(Math.min((across * rows) / columns, 320), 70);
-  const side = (count, pixels, text, range) =>
-    axis({ range, title: { text, standoff: 4 }, tick0: 1, dtick: Math.ceil((count * 18) / pixels), tickangle: 0, showgrid: false, automargin: false });
+  const side = (count, room, name, range) => {
+    const every = Math.ceil(count / room);
+    const tickvals = Array.from({ length: Math.ceil(count / every) }, (_, index) => 1 + index * every);
+    const ticks = { tickvals, ticktext: tickvals.map(name), ticks: "", tickangle: 0, tickfont: { size: 10 } };
+    return axis({ range, ...ticks, showgrid: false, automargin: false });
+  };
   return {
     height: down + MARGIN.t + MARGIN.b,
     margin: MARGIN,
     hovermode: "closest",
-    xaxis: side(columns, across, t("Column"), [0.5, columns + 0.5]),
-    yaxis: side(rows, down, t("Row"), [rows + 0.5, 0.5]),
+    xaxis: side(columns, across / 23, (column) => t("C{column}", { column }), [0.5, columns + 0.5]),
+    yaxis: side(rows, down / 16, (row) => t("R{row}", { row }), [rows + 0.5, 0.5]),
   };
 }
 

@@ -11,6 +11,7 @@ import { warehousePage } from "./warehouse_page.js";
 import { loadWords } from "./words.js";
 
 const REFRESH_EVERY_MS = 60_000;
+const AFTER_A_CHANGE_MS = [0, 4000, 15_000]; // the worker needs a moment to take it into the advice
 
 let refresh = null;
 
@@ -23,7 +24,9 @@ function showPage() {
   scrollTo(0, 0);
   refresh = async () => {
     try {
-      await Promise.all([page.load().then(() => page.element.isConnected || fill(main, page.element)), banner.load()]);
+      await page.load();
+      if (!page.element.isConnected) fill(main, page.element);
+      await banner.load();
     } catch (error) {
       if (page.element.isConnected) banner.showLost(error);
       else fill(main, h("div.card", failure(error, refresh)));
@@ -50,7 +53,7 @@ async function route() {
 }
 
 addEventListener("hashchange", route);
-addEventListener("changed", () => refresh?.());
+addEventListener("changed", () => AFTER_A_CHANGE_MS.forEach((delay) => setTimeout(() => refresh?.(), delay)));
 addEventListener("signedout", () => location.reload());
 document.addEventListener("visibilitychange", () => document.hidden || refresh?.());
 setInterval(() => document.hidden || refresh?.(), REFRESH_EVERY_MS);

@@ -14,7 +14,8 @@ export function colourScale(colours) {
 export function colourBar(colours, [low, high], unit) {
   const bar = h("i");
   bar.style.background = `linear-gradient(to right, ${colours})`;
-  const steps = [4, 5, 3, 2].find((count) => Number.isInteger((high - low) / count)) ?? 4;
+  const counts = [0.25, 1, 2, 5, 4, 10, 20, 50].map((round) => (high - low) / round);
+  const steps = counts.find((count) => Number.isInteger(count) && count <= 7) ?? 2;
   const ticks = Array.from({ length: steps + 1 }, (_, step) => h("span", String(low + ((high - low) * step) / steps)));
   return h("div.colour-bar", h("div", bar, h("div.ticks", ticks)), h("span", unit));
 }

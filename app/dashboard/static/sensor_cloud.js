@@ -27,7 +27,7 @@ function cloud(view, width) {
   const marker = {
     color: sensors.map(({ value }) => value),
     symbol: sensors.map(({ basis }) => SYMBOLS[basis]),
-    size: sensors.length > 400 ? 3.5 : 5.5,
+    size: sensors.length > 400 ? 3 : 4.5,
     colorscale: colourScale(TEMPERATURE),
     cmin,
     cmax,
@@ -35,13 +35,13 @@ function cloud(view, width) {
   };
   const side = (text, count, range) => ({ title: { text }, range, tick0: 1, dtick: Math.ceil(count / 10), gridcolor: RULE, zeroline: false, showspikes: false });
   const longest = Math.max(rows, columns);
-  const distance = width < 420 ? 1.3 : 1;
+  const size = Math.min(width / 300, 1.75);
   const scene = {
     xaxis: side(t("Column"), columns, [0.5, columns + 0.5]),
     yaxis: side(t("Row"), rows, [rows + 0.5, 0.5]),
     zaxis: side(t("Layer"), layers, [layers + 0.5, 0.5]),
-    aspectratio: { x: (1.6 * columns) / longest, y: (1.6 * rows) / longest, z: 0.8 },
-    camera: { eye: { x: 0.9 * distance, y: -1.85 * distance, z: 0.65 * distance }, center: { z: -0.2 } },
+    aspectratio: { x: (size * columns) / longest, y: (size * rows) / longest, z: Math.min(0.35 * layers, 1.35) },
+    camera: { eye: { x: 0.8, y: -1.9, z: 0.5 }, center: { z: -0.08 }, projection: { type: "orthographic" } },
     dragmode: "turntable",
   };
   return {

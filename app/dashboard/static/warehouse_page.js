@@ -20,7 +20,6 @@ import { uploadButton } from "./upload_form.js";
 import { label, t } from "./words.js";
 
 const LOG_SHOWN = 8;
-const FOLLOW_UP_MS = [4000, 12_000]; // the worker needs a moment to take a change into the advice
 
 export function warehousePage(id) {
   const [title, top, pictures, records] = [h("div"), h("div.stack"), h("div.stack"), h("div.pair")];
@@ -53,16 +52,11 @@ export function warehousePage(id) {
   async function load() {
     const [recorded, given] = await Promise.all([read(), read("advice/history", { limit: 1 })]);
     advice = given.total ? await read("advice") : null;
-    if (facts && JSON.stringify(facts) !== JSON.stringify(recorded.facts)) followUp();
     facts = recorded.facts;
     document.title = `${facts.name || id} · Granair`;
     fill(title, h("h1", facts.name || id), h("p.muted", about(id, facts, advice?.summary)));
     if (changed("advice", advice)) fill(top, advice ? advised(id, advice) : notAdvised());
     loadPictures().then(loadRecords);
-  }
-
-  function followUp() {
-    for (const delay of FOLLOW_UP_MS) setTimeout(() => element.isConnected && dispatchEvent(new Event("changed")), delay);
   }
 
   async function loadPictures() {
@@ -73,7 +67,7 @@ export function warehousePage(id) {
       dropCharts(pictures);
       if (!days) return void fill(pictures);
       const newest = await read("fields");
-      history = historyCard(id, days, newest);
+      history = historyCard(id, days, newest, advice.alerts);
       fill(pictures, fieldSection(id, days, newest, summary.forecast, history.showSensor), history.element);
     } catch (error) {
       shown.pictures = "";
@@ -92,9 +86,7 @@ export function warehousePage(id) {
       };
       dropCharts(records);
       fill(records, logCard(id, log, showMore), accuracyCard(accuracy));
-      if (isFirst) return;
-      history?.redraw();
-      followUp();
+      if (!isFirst) history?.redraw(); // it marks the logged periods
     } catch (error) {
       shown.records = "";
       fill(records, card("log", t("Log"), null, failure(error, loadRecords)));
@@ -110,7 +102,7 @@ function about(id, facts, summary) {
     facts.grain && label("grain", facts.grain),
     facts.tonnes && figure(facts.tonnes, "t", 0),
     facts.storage_class && label("storage_class", facts.storage_class),
-    summary?.grid && t("{grid} sensors", { grid: summary.grid.join(" × ") }),
+    summary?.grid && t("{grid} sensors", { grid: summary.grid.join("×") }),
   ];
   return parts.filter(Boolean).join(" · ");
 }
