@@ -16,10 +16,11 @@ from app.grain.interventions import empty_days
 from app.grain.quality import Verdict
 
 FIRE_C = 60.0
+CLOCK_SLACK = HOUR
 CONDITIONING_SAMPLE_DAYS = 7
 SEALED = ("fumigation", "controlled_atmosphere")
 GRAIN_UNKNOWN = ("loading", "unloading", "no_grain_readings", "stale_grain", "scan_predates_handling", "sudden_rise")
-AIR_UNKNOWN = ("no_air_readings", "stale_air")
+AIR_UNKNOWN = ("no_air_readings", "stale_air", "air_clock_ahead")
 
 
 def house_guards(
@@ -43,6 +44,8 @@ def house_guards(
         guards.append(unmet("no_air_readings"))
     elif seen.air is None:
         guards.append(unmet("stale_air", age_h=(situation.now - seen.air_time) / HOUR, limit_h=settings.max_air_age_h))
+    elif situation.air_stamped_ahead > CLOCK_SLACK:  # it passes for the present air, but was measured long ago
+        guards.append(unmet("air_clock_ahead", ahead_h=situation.air_stamped_ahead / HOUR))
     return guards
 
 

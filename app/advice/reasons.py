@@ -57,6 +57,7 @@ SENTENCES = {
     "scan_predates_handling": "Grain has been moved since the last usable scan: scan it again.",
     "no_air_readings": "There is no reading of the outside air's temperature and humidity.",
     "stale_air": "The last reading of the outside air is {age_h} hours old; the limit is {limit_h}.",
+    "air_clock_ahead": "The air readings arrive {ahead_h} hours before their time: put the clock or the zone right.",
     "old_sample": "The moisture sample is {age_days} days old; conditioning needs one from the last {limit_days}.",
     "resting": "The fans were to stop a short while ago; a restart is considered in {remaining_h} hours.",
     "too_marginal": "The fans were to stop within the last day, and a limit is too close to start them again.",

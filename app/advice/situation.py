@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 
 from app.advice.facts import LogEntry, WarehouseFacts
 from app.grain.daily import DailyHistory
@@ -25,3 +25,4 @@ class Situation:
     air: AirReadings
     history: DailyHistory | None  # None without a usable scan
     forecast: FieldForecast | None  # the latest one; its origin may be old
+    air_stamped_ahead: timedelta = timedelta()  # how long before its own time the last air reading was received

@@ -13,7 +13,7 @@ from app.grain.quality import CheckedScans, check_air, check_scans
 from app.grain.readings import AirReadings
 from app.service.depot import Depot
 from app.store.keeper_log import load_log
-from app.store.readings import last_scan_time, load_air, load_scans
+from app.store.readings import air_stamped_ahead, last_scan_time, load_air, load_scans
 from app.store.warehouses import load_facts
 
 ALL_DAYS = 100 * 365
@@ -52,10 +52,11 @@ def load_situation(depot: Depot, warehouse_id: str, now: datetime, forecast: Fie
     with depot.store.read() as connection:
         scans, air = load_checked(connection, warehouse_id, now, LOOKBACK_DAYS)
         facts = effective_facts(depot, connection, warehouse_id)
+        ahead = air_stamped_ahead(connection, warehouse_id, now)
         log = [record.entry for record in load_log(connection, warehouse_id, now)]
     try:
         history = daily_history(scans, air, depot.zone)
     except TooFewReadingsError:
         history = None
     fits = forecast is not None and forecast.sensors_c.shape[1:] == scans.grid
-    return Situation(now, depot.zone, facts, log, scans, air, history, forecast if fits else None)
+    return Situation(now, depot.zone, facts, log, scans, air, history, forecast if fits else None, ahead)

@@ -76,8 +76,8 @@ def _problems(depot: Depot, status: Status, now: datetime) -> list[Reason]:
 
     def overdue(last_good: datetime | None, has_failed: bool, limit: timedelta) -> bool:
         if last_good:
-            return now - last_good > limit
-        return has_failed or (worker is not None and now - worker.started_at > limit)
+            return abs(now - last_good) > limit  # or the clock has stepped back
+        return has_failed or (worker is not None and abs(now - worker.started_at) > limit)
 
     limits: dict[Job, timedelta] = {}
     if depot.warehouses():
@@ -96,7 +96,7 @@ def _problems(depot: Depot, status: Status, now: datetime) -> list[Reason]:
         if overdue(status.jobs[job].last_good, bool(status.jobs[job].last_run), limit):
             problems.append(Reason.of("job_overdue", job=job))
     for name, webhook in status.webhooks.items():
-        if webhook.failing_since and now - webhook.failing_since > WEBHOOK_PATIENCE:
+        if webhook.failing_since and abs(now - webhook.failing_since) > WEBHOOK_PATIENCE:
             problems.append(Reason.of("webhook_failing", webhook=name))
     if worker:
         problems += [Reason.of("model_unusable", model=name) for name in worker.model_problems]

@@ -117,6 +117,14 @@ def last_air_time(connection: sa.Connection, warehouse_id: str, until: datetime)
     return _last_time(connection, tables.air_readings, warehouse_id, until)
 
 
+def air_stamped_ahead(connection: sa.Connection, warehouse_id: str, until: datetime) -> timedelta:
+    """How long before its own time the last air reading was received; negative, unless a clock is wrong."""
+    table = tables.air_readings
+    query = sa.select(table.c.time, table.c.received_at).filter_by(warehouse_id=warehouse_id, revision=1)
+    row = connection.execute(query.where(table.c.time <= until).order_by(table.c.time.desc()).limit(1)).first()
+    return row.time - row.received_at if row else timedelta()
+
+
 def _last_time(connection: sa.Connection, table: sa.Table, warehouse_id: str, until: datetime) -> datetime | None:
     return next(iter(latest_times(connection, table, warehouse_id, between(table, None, until), 1)), None)
 

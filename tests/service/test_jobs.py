@@ -182,3 +182,9 @@ def test_a_leap_past_60_holds_the_fans_until_the_next_scan_unless_it_is_a_fault_
     first = update_advice(depot, networks, "a", NOON - DAY).summary
     assert (first.why.code, first.mode == "none") == (why, why == "sudden_rise")
     assert update_advice(depot, networks, "a", NOON).summary.mode == "cooling"
+
+
+def test_air_from_a_clock_that_is_hours_ahead_gives_no_go_ahead(depot, store_kind, networks):
+    add_house(depot, "a", this_hour() + 8 * HOUR)
+    summary = update_advice(depot, networks, "a", this_hour() + 8 * HOUR).summary
+    assert (summary.mode, summary.why.code) == ("none", "air_clock_ahead")
