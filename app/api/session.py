@@ -46,5 +46,5 @@ async def sign_out(request: Request, response: Response) -> None:
 
 def _set_cookie(request: Request, response: Response, value: str, life_s: int) -> None:
     """Without a path the browser sends it to this API alone, under whatever prefix a proxy gives that."""
-    secure = request.url.scheme == "https"
+    secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))  # a false claim opens nothing
     response.set_cookie(cookie_name(request), value, life_s, path=None, secure=secure, httponly=True, samesite="strict")

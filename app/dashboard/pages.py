@@ -76,7 +76,7 @@ def _map_style_ids() -> list[str]:
 
 def _content(name: str) -> bytes:
     if name == PLOTLY:
-        return distribution("plotly").locate_file(f"plotly/package_data/{PLOTLY}").read_bytes()
+        return Path(str(distribution("plotly").locate_file(f"plotly/package_data/{PLOTLY}"))).read_bytes()
     return _own_files()[name]
 
 

@@ -1,7 +1,7 @@
 """A warehouse's daily report as titled tables in the current language, which print and xlsx both lay out."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime
 
 import sqlalchemy as sa
 
@@ -17,7 +17,7 @@ from app.service.depot import Depot
 from app.service.results import warehouse_advice
 from app.service.situations import load_situation
 from app.store import tables
-from app.store.advice import Report, last_report
+from app.store.advice import Summary
 from app.store.forecasts import current_forecast
 
 
@@ -44,8 +44,9 @@ def daily_report(depot: Depot, warehouse_id: str, day: date | None = None) -> Da
         raise InputError(f"a report needs a day from 1990 up to today, {today}")
     with depot.store.read() as connection:
         issued = current_forecast(connection, warehouse_id, day)
-    situation = load_situation(depot, warehouse_id, min(end_of_day(day, depot.zone), now), issued and issued.field)
-    action, advice = _advice(depot, warehouse_id, day, live=day == today)
+    until = now if day == today else end_of_day(day, depot.zone)
+    situation = load_situation(depot, warehouse_id, until, issued.field if issued else None)
+    action, advice = _advice(depot, warehouse_id, until, now)
     grain, layers = grain_tables(situation)
     return DailyReport(
         name=situation.facts.name or warehouse_id,
@@ -77,25 +78,37 @@ def _facts(warehouse_id: str, situation: Situation) -> list[tuple[str, str]]:
     return [(name, str(value or "–")) for name, value in stated.items()]
 
 
-def _advice(depot: Depot, warehouse_id: str, day: date, *, live: bool) -> tuple[str, list[tuple[str, str]]]:
+def _advice(depot: Depot, warehouse_id: str, until: datetime, now: datetime) -> tuple[str, list[tuple[str, str]]]:
+    """An earlier day has only the summary. After some weeks only the hours at which the advice changed are kept."""
+    given = sa.select(tables.advice.c.summary).filter_by(warehouse_id=warehouse_id, replay=False)
     with depot.store.read() as connection:
-        stored = last_report(connection, warehouse_id) if live else _last_of_day(connection, depot, warehouse_id, day)
+        stored = connection.scalar(
+            given.where(tables.advice.c.time <= until).order_by(tables.advice.c.id.desc()).limit(1)
+        )
     if stored is None:
-        return label("action", "no_advice"), [(translate("Why"), translate("No advice was given on this day."))]
-    current = warehouse_advice(depot, warehouse_id) if live else None  # it withholds a go-ahead that no longer holds
-    advice, plan = (current, current.fan_plan) if current else (stored.details.advice, stored.details.fan_plan)
-    said = [reason.text for reason in advice.reasons]
-    alerts = [alert.finding.reason.text for alert in (current.alerts if current else [])]
-    parts = {
-        translate("Advised at"): [clock(advice.time, depot.zone)],
-        translate("Why"): said,
-        translate("Check first"): [reason.text for reason in advice.unchecked],
-        translate("What helps"): [reason.text for reason in advice.remedies],
-        translate("Other alerts"): [text for text in alerts if text not in said],
-        translate("Fan plan"): _plan(depot, plan) if plan else [],
-    }
-    action = label("action", advice.action) + ("" if advice.mode == "none" else f" · {label('mode', advice.mode)}")
-    return action, [(heading, " ".join(texts)) for heading, texts in parts.items() if texts]
+        return label("action", "no_advice"), [(translate("Why"), translate("No advice had been given by this day."))]
+    if until < now:
+        summary = Summary.model_validate(stored)
+        parts = {translate("Why"): [summary.why.text]}
+    else:
+        advice = warehouse_advice(depot, warehouse_id)  # it withholds a go-ahead that no longer holds
+        summary, said = advice.summary, [reason.text for reason in advice.reasons]
+        alerts = [alert.finding.reason.text for alert in advice.alerts]
+        parts = {
+            translate("Why"): said,
+            translate("Check first"): [reason.text for reason in advice.unchecked],
+            translate("What helps"): [reason.text for reason in advice.remedies],
+            translate("Other alerts"): [text for text in alerts if text not in said],
+            translate("Fan plan"): _plan(depot, advice.fan_plan) if advice.fan_plan else [],
+        }
+    when = clock(summary.time, depot.zone)
+    if depot.day(summary.time) < depot.day(until):
+        when = translate("{time}, the last on record by this day").format(time=when)
+    action = label("action", summary.action) + ("" if summary.mode == "none" else f" · {label('mode', summary.mode)}")
+    return action, [
+        (translate("Advised at"), when),
+        *((name, " ".join(texts)) for name, texts in parts.items() if texts),
+    ]
 
 
 def _plan(depot: Depot, plan: FanPlan) -> list[str]:
@@ -106,11 +119,3 @@ def _plan(depot: Depot, plan: FanPlan) -> list[str]:
     ]
     caveat = translate("These hours are expectations. When they come, the advice on the measured air decides.")
     return [*windows, *(reason.text for reason in plan.reasons), caveat] if windows else []
-
-
-def _last_of_day(connection: sa.Connection, depot: Depot, warehouse_id: str, day: date) -> Report | None:
-    span = datetime.combine(day, time(), depot.zone), end_of_day(day, depot.zone)
-    given = tables.advice.select().filter_by(warehouse_id=warehouse_id, replay=False)
-    query = given.where(tables.advice.c.time.between(*span)).order_by(tables.advice.c.id.desc()).limit(1)
-    row = connection.execute(query).first()
-    return None if row is None else Report.model_validate(row, from_attributes=True)

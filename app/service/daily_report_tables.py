@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta, tzinfo
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, SupportsFloat
 
 import numpy as np
 
@@ -116,5 +116,5 @@ def _extremes(values_c: Floats) -> list[Cell]:
     return [Cell(_tenths(of(known_c)) if known_c.size else "–") for of in (np.min, np.mean, np.max)]
 
 
-def _tenths(value: float) -> float:
+def _tenths(value: SupportsFloat) -> float:
     return round(float(value), 1) + 0.0

@@ -8,6 +8,7 @@ import xlsxwriter
 
 from app.language import translate
 from app.service.daily_report import DailyReport
+from app.service.daily_report_tables import Cell
 
 A4, COLUMN_WIDTH, MIN_COLUMNS, LINE_PT = 9, 10.5, 9, 15
 _CELL = {"border": 1, "border_color": "#B8BFBA", "align": "center", "num_format": "0.0"}
@@ -56,7 +57,7 @@ def report_xlsx(report: DailyReport) -> bytes:
         for table in tables:
             row += 1
             line(table.title, "heading")
-            header = [[(name, "head") for name in table.header]] if table.header else []
+            header = [[Cell(name, "head") for name in table.header]] if table.header else []
             for cells in [*header, *(cells for group in table.groups for cells in group)]:
                 for column, (value, look) in enumerate(cells):
                     write = sheet.write_string if isinstance(value, str) else sheet.write_number

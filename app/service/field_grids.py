@@ -38,7 +38,7 @@ def smooth(nodes: Floats, rows: int, columns: int) -> Floats:
 
 def slopes(grids: Floats, rows: int, columns: int) -> Floats:
     """(axis, layer, row position, column position), in units a sensor step."""
-    return np.stack(np.gradient(grids, positions(rows), positions(columns), axis=(1, 2)))
+    return np.array(np.gradient(grids, positions(rows), positions(columns), axis=(1, 2)))
 
 
 def streamlines(gradients: Floats, rows: int, columns: int, weakest_c: float) -> list[list[Line]]:

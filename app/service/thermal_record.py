@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,11 +17,13 @@ from app.grain.daily import DailyHistory, daily_history
 from app.grain.field_forecast import HORIZON_DAYS
 from app.service.depot import Depot
 from app.service.situations import load_checked
-from app.store.forecasts import ForecastLabel, current_forecast, forecast_by_id
+from app.store.database import Store
+from app.store.forecasts import ForecastLabel, IssuedForecast, current_forecast
 from app.store.readings import last_scan_time
 from app.store.warehouses import input_revision
 
 Basis = Literal["measured", "filled", "forecast"]
+KEPT_RECORDS = 128  # about 0.7 MB each at 280 sensors
 
 
 @dataclass(frozen=True)
@@ -46,38 +48,34 @@ class ThermalRecord:
         return "forecast" if index >= len(self.history) else "measured" if self.history.scanned[index] else "filled"
 
 
-@dataclass(frozen=True, eq=False)
-class _Source:
-    """Lets a depot, whose settings cannot be hashed, be part of a cache key."""
-
-    depot: Depot
-
-    def __hash__(self) -> int:
-        return id(self.depot)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Source) and other.depot is self.depot
-
-
 def thermal_record(depot: Depot, warehouse_id: str, days: int = LOOKBACK_DAYS) -> ThermalRecord:
     """Reaching `days` back from the last scan. Raises TooFewReadingsError without a usable one."""
     now = datetime.now(UTC)
     with depot.store.read() as connection:
-        inputs = input_revision(connection, warehouse_id), last_scan_time(connection, warehouse_id, now)
+        revision, scanned = input_revision(connection, warehouse_id), last_scan_time(connection, warehouse_id, now)
         issued = current_forecast(connection, warehouse_id, depot.day(now))
-    build = _recent_record if days == LOOKBACK_DAYS else _long_record
-    return build(_Source(depot), warehouse_id, days, issued.id if issued else None, inputs)
+    inputs = revision, scanned, issued and issued.id, days
+    shelf = _shelf(depot.store, warehouse_id, days > LOOKBACK_DAYS)
+    if (record := shelf.get(inputs)) is None:
+        record = _build(depot, warehouse_id, now, days, issued)
+        shelf.clear()
+        shelf[inputs] = record
+    return record
 
 
-def _record(source: _Source, warehouse_id: str, days: int, forecast_id: int | None, _inputs: object) -> ThermalRecord:
-    depot = source.depot
+@lru_cache(KEPT_RECORDS)
+def _shelf(_store: Store, _warehouse_id: str, _is_long: bool) -> dict[object, ThermalRecord]:
+    """Holds the newest record alone, so that memory does not grow with each scan."""
+    return {}
+
+
+def _build(depot: Depot, warehouse_id: str, now: datetime, days: int, issued: IssuedForecast | None) -> ThermalRecord:
     with depot.store.read() as connection:
-        scans, air = load_checked(connection, warehouse_id, datetime.now(UTC), days)
-        issued = forecast_by_id(connection, forecast_id) if forecast_id else None
+        scans, air = load_checked(connection, warehouse_id, now, days)
     history = daily_history(scans, air, depot.zone)
     states = block_states(history.filled_c)
     demand = score_demand(states[:1], states, depot.settings.vdi)
-    series = [history.filled_c, states, demand.vdi, demand.priority]
+    series: list[Any] = [history.filled_c, states, demand.vdi, demand.priority]
     label, band_c = None, np.empty((2, 0, *states.shape[1:4]))
     if issued and issued.field.sensors_c.shape[1:] == history.grid:
         field, passed = issued.field, (history.last_day - issued.field.origin).days
@@ -89,6 +87,3 @@ def _record(source: _Source, warehouse_id: str, days: int, forecast_id: int | No
     return ThermalRecord(
         history, label, fitted(scans), buried_sensors(history), sensors_c, states, vdi, priority, band_c
     )
-
-
-_recent_record, _long_record = lru_cache(128)(_record), lru_cache(4)(_record)  # about 0.7 MB each at 280 sensors

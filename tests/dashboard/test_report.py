@@ -3,6 +3,7 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
+from app.store.thinning import thin_warehouse
 from tests.houses import DAY, add_house, readings, store_house, this_hour
 
 
@@ -36,12 +37,15 @@ def test_an_earlier_day_shows_what_was_known_then(depot, store_kind, api, advise
     then = this_hour() - 10 * DAY
     advise(then)
     advise()
+    with depot.store.write() as connection:
+        thin_warehouse(connection, "a", this_hour())
+    assert "the last on record" in api().get(f"/warehouses/a/report?day={depot.day(then + DAY)}").text
     rows = sheet_rows(api().get(f"/warehouses/a/report?format=xlsx&day={depot.day(then)}").content)
     assert ["Advised at", f"{then.astimezone(depot.zone):%Y-%m-%d %H:%M}"] in rows
     assert 18.8 < next(row[2] for row in rows if row[:1] == ["In the grain"]) < 19.2
     assert [f"If nobody acts; from the readings of {depot.day(then)}."] in rows
     before = api().get("/warehouses/a/report?day=2001-01-01").text
-    assert "No advice was given" in before
+    assert "No advice had been given" in before
     assert "no usable scan" in before
     assert api().get(f"/warehouses/a/report?day={depot.day(this_hour() + 2 * DAY)}").status_code == 422
 

@@ -29,6 +29,7 @@ def test_the_cookie_signs_in_until_sign_out(depot, bearer, scheme):
     assert client.get("/warehouses", headers={"Authorization": "Bearer wrong"}).status_code == 401
     assert client.delete("/session", headers={"X-CSRF-Token": answer.json()["csrf_token"]}).status_code == 204
     assert client.get("/warehouses").status_code == 401
+    assert "Secure" in client.post("/session", headers=bearer | {"X-Forwarded-Proto": "https"}).headers["set-cookie"]
 
 
 def test_a_change_by_cookie_needs_the_token_and_a_key_in_use(depot, api, bearer):

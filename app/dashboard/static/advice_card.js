@@ -4,7 +4,10 @@ import { mayOperate } from "./api.js";
 import { shortTime, today, wallTime } from "./clock.js";
 import { h, sentences } from "./dom.js";
 import { actionText, figure, pill, tone, trend } from "./format.js";
+import { uploadButton } from "./upload_form.js";
 import { label, t } from "./words.js";
+
+const READINGS_LACKING = ["no_grain_readings", "stale_grain", "no_air_readings", "stale_air"];
 
 export function adviceCard(advice) {
   const [why, ...more] = advice.reasons;
@@ -17,24 +20,43 @@ export function adviceCard(advice) {
     h("p.why", why.text),
     more.length && sentences(more),
     advice.outdated && h("div.aside.check", h("h3", outdated)),
+    advice.reasons.some(({ code }) => READINGS_LACKING.includes(code)) && askForReadings(),
     aside("check", t("Check first"), advice.unchecked),
     aside("helps", t("What helps"), advice.remedies),
   );
-  const details = h("div.more", advice.modes.length && modes(advice.modes), advice.missing.length && unknowns(advice.missing));
+  const details = h(
+    "div.more",
+    advice.modes.length && modes(advice.modes),
+    advice.missing.length && unknowns(advice.missing),
+  );
   return h(`section.card.advice.${tone(advice.summary)}`, verdict, figures(advice), details);
+}
+
+function askForReadings() {
+  const text = t("Take new readings. If they do not arrive here, check the collector and its link, or upload them.");
+  return h("div.aside", h("p", text), mayOperate() && uploadButton());
 }
 
 function figures({ summary, air_c, air_rh_pct }) {
   const at = (moment) => (moment ? shortTime(moment) : "");
   const entries = [
-    [t("Mean grain temperature"), figure(summary.mean_c, "°C")],
+    [t("Grain mean"), figure(summary.mean_c, "°C")],
     [t("Hottest point"), figure(summary.hottest_c, "°C")],
-    [t("In 7 days"), trend(summary.trend_c_per_week)],
-    [t("Outside air"), figure(air_c, "°C"), air_rh_pct === null ? at(summary.last_air) : `${figure(air_rh_pct, "%", 0)} RH`],
+    [t("7-day change"), trend(summary.trend_c_per_week)],
+    [
+      t("Outside air"),
+      figure(air_c, "°C"),
+      air_rh_pct === null ? at(summary.last_air) : `${figure(air_rh_pct, "%", 0)} RH`,
+    ],
     [t("Last scan"), ...scanTime(summary.last_scan)],
     [t("Valid readings"), figure(summary.good_share && Math.floor(summary.good_share * 1000) / 10, "%")],
   ];
-  return h("dl.figures", entries.map(([name, value, note]) => h("div", h("dt", name), h("dd", value, note && h("small", note)))));
+  return h(
+    "dl.figures",
+    entries.map(([name, value, note]) =>
+      h("div", h("dt", name), h(value.length > 9 ? "dd.long" : "dd", value, note && h("small", note))),
+    ),
+  );
 }
 
 /** What matters most comes first: the hour of today's scan, but the day of an older one. */
@@ -52,7 +74,11 @@ function modes(verdicts) {
       h("div", pill(needed ? "wait" : "none", needed ? t("Needed") : t("Not needed")), h("p", need.text)),
       h("div", pill(allowed ? "go" : "none", allowed ? t("Allowed") : t("Not allowed")), sentences(reasons)),
     );
-  return h("details", h("summary", t("Every ventilation mode: needed, allowed, and why")), h("ul.modes", verdicts.map(line)));
+  return h(
+    "details",
+    h("summary", t("Every ventilation mode: needed, allowed, and why")),
+    h("ul.modes", verdicts.map(line)),
+  );
 }
 
 function unknowns(missing) {

@@ -50,7 +50,7 @@ export function get(path, query) {
 
 export async function getAll(path) {
   const items = [];
-  for (let offset = 0; offset !== null; ) {
+  for (let offset = 0; offset !== null;) {
     const page = await get(path, { offset, limit: 1000 });
     items.push(...page.items);
     offset = page.next_offset;

@@ -13,7 +13,10 @@ let chosenGroup = "all";
 let searched = "";
 
 function groups() {
-  const toned = (...tones) => (house) => tones.includes(tone(house.summary));
+  const toned =
+    (...tones) =>
+    (house) =>
+      tones.includes(tone(house.summary));
   return [
     ["all", t("All warehouses"), () => true],
     ["alarm", t("To inspect"), toned("alarm")],
@@ -46,7 +49,8 @@ export function depotPage() {
 
   function show() {
     const belongs = groups().find(([name]) => name === chosenGroup)[2];
-    const named = (house) => `${house.id} ${house.facts.name ?? ""}`.toLowerCase().includes(searched.trim().toLowerCase());
+    const named = (house) =>
+      `${house.id} ${house.facts.name ?? ""}`.toLowerCase().includes(searched.trim().toLowerCase());
     const shown = houses.filter((house) => belongs(house) && named(house));
     fill(tiles, houses.length && groups().map(tile));
     if (!houses.length) fill(list, noHouses());
@@ -71,18 +75,31 @@ function noHouses() {
 }
 
 function figureNames() {
-  return [t("Mean"), t("Hottest"), t("In 7 days"), t("Last scan")];
+  return [t("Mean"), t("Hottest"), t("7-day change"), t("Last scan")];
 }
 
 function columnNames() {
   const names = [t("Warehouse"), t("What to do now"), ...figureNames(), t("Alerts")];
-  return h("div.house.names", { ariaHidden: true }, names.map((name) => h("span", name)));
+  return h(
+    "div.house.names",
+    { ariaHidden: true },
+    names.map((name) => h("span", name)),
+  );
 }
 
 function row({ id, facts, summary, outdated, ...alerts }) {
-  const about = [facts.name && id, facts.grain && label("grain", facts.grain), facts.tonnes && figure(facts.tonnes, "t", 0)];
+  const about = [
+    facts.name && id,
+    facts.grain && label("grain", facts.grain),
+    facts.tonnes && figure(facts.tonnes, "t", 0),
+  ];
   const scanned = summary?.last_scan ? age(summary.last_scan) : "–";
-  const figures = [figure(summary?.mean_c, "°C"), figure(summary?.hottest_c, "°C"), trend(summary?.trend_c_per_week), scanned];
+  const figures = [
+    figure(summary?.mean_c, "°C"),
+    figure(summary?.hottest_c, "°C"),
+    trend(summary?.trend_c_per_week),
+    scanned,
+  ];
   const isOld = summary?.why.code === "stale_grain" || summary?.forecast.state === "stale";
   return h(
     `a.house.${tone(summary)}`,
@@ -94,7 +111,9 @@ function row({ id, facts, summary, outdated, ...alerts }) {
       outdated && pill("stop", t("Advised {age}", { age: age(summary.time) })),
       h("p", summary?.why.text ?? t("Advice follows within a minute of the first readings.")),
     ),
-    figureNames().map((name, index) => h(`div.figure${index === 3 && isOld ? ".old" : ""}`, h("small", name), figures[index])),
+    figureNames().map((name, index) =>
+      h(`div.figure${index === 3 && isOld ? ".old" : ""}`, h("small", name), figures[index]),
+    ),
     h("div.alerted", alertCount(alerts)),
   );
 }

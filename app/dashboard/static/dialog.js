@@ -10,9 +10,20 @@ export function field(name, text, { kind = "text", value = null, options, requir
   const shown = value === null ? "" : kind === "time" ? wallTime(value) : String(value);
   const input = options
     ? select(options, shown, { name })
-    : h("input", { name, type: kind === "time" ? "datetime-local" : kind, step: kind === "number" ? "any" : "", value: shown });
+    : h("input", {
+        name,
+        type: kind === "time" ? "datetime-local" : kind,
+        step: kind === "number" ? "any" : "",
+        value: shown,
+      });
   const problem = h("small.problem", { role: "alert" });
-  const element = h(`label.field${wide ? ".wide" : ""}`, h("span", text), input, hint && h("small.muted", hint), problem);
+  const element = h(
+    `label.field${wide ? ".wide" : ""}`,
+    h("span", text),
+    input,
+    hint && h("small.muted", hint),
+    problem,
+  );
 
   function read() {
     if (input.value === shown && kind !== "file") return value; // an untouched time keeps its seconds
@@ -51,7 +62,8 @@ export function openForm({ title, intro, fields = [], action = t("Save"), submit
     try {
       const outcome = await submit(Object.fromEntries(fields.map((each) => [each.name, each.read()])));
       dispatchEvent(new Event("changed"));
-      if (outcome instanceof Element) return void fill(dialog, h("h2", title), outcome, h("footer", button(t("Close"), close)));
+      if (outcome instanceof Element)
+        return void fill(dialog, h("h2", title), outcome, h("footer", button(t("Close"), close)));
       close();
       toast(outcome);
     } catch (error) {
@@ -64,9 +76,20 @@ export function openForm({ title, intro, fields = [], action = t("Save"), submit
     }
   }
 
-  const inputs = h("div.fields", fields.map((each) => each.element));
+  const inputs = h(
+    "div.fields",
+    fields.map((each) => each.element),
+  );
   const footer = h("footer", button(t("Cancel"), close), send);
-  const form = h("form", { noValidate: true, onsubmit }, h("h2", title), intro && h("p.muted", intro), inputs, problem, footer);
+  const form = h(
+    "form",
+    { noValidate: true, onsubmit },
+    h("h2", title),
+    intro && h("p.muted", intro),
+    inputs,
+    problem,
+    footer,
+  );
   const dialog = h("dialog", { ariaLabel: title, onclose: () => dialog.remove() }, form);
   document.body.append(dialog);
   dialog.showModal();

@@ -27,12 +27,19 @@ export function empty(text, ...remedies) {
 }
 
 export function sentences(reasons) {
-  return h("ul.sentences", reasons.map((reason) => h("li", reason.text)));
+  return h(
+    "ul.sentences",
+    reasons.map((reason) => h("li", reason.text)),
+  );
 }
 
 /** `options` are pairs of value and text. */
 export function select(options, value, properties = {}) {
-  const element = h("select", properties, options.map(([each, text]) => h("option", { value: each }, String(text))));
+  const element = h(
+    "select",
+    properties,
+    options.map(([each, text]) => h("option", { value: each }, String(text))),
+  );
   element.value = value;
   return element;
 }

@@ -26,11 +26,26 @@ const FILE_CAUSES = [
   [/no time column|has no time|time of its own/, () => t("The file needs a column or cell with the time of the scan.")],
   [/Fahrenheit/, () => t("The temperatures are in Fahrenheit. Convert them to °C.")],
   [/is empty|no readings/, () => t("The file holds no readings.")],
-  [/cannot be opened|not valid (?:text|JSON)/, () => t("The file is damaged or of another kind. Save it again as xlsx or CSV.")],
-  [/--column|--period|not numbered/, () => t("The columns are not recognised. Name them warehouse, time, row, column, layer and temperature.")],
-  [/(?:line|row|record) (\d+).* no (?:whole )?number/, (line) => t("Line {line} has a value that is no valid number.", { line })],
-  [/(?:line|row|record) (\d+).*time/, (line) => t("Check the time on line {line}. Write it as 2025-05-01 14:00.", { line })],
-  [/(?:line|row|record) (\d+)/, (line) => t("Line {line} cannot be read. Correct it, and upload the file again.", { line })],
+  [
+    /cannot be opened|not valid (?:text|JSON)/,
+    () => t("The file is damaged or of another kind. Save it again as xlsx or CSV."),
+  ],
+  [
+    /--column|--period|not numbered/,
+    () => t("The columns are not recognised. Name them warehouse, time, row, column, layer and temperature."),
+  ],
+  [
+    /(?:line|row|record) (\d+).* no (?:whole )?number/,
+    (line) => t("Line {line} has a value that is no valid number.", { line }),
+  ],
+  [
+    /(?:line|row|record) (\d+).*time/,
+    (line) => t("Check the time on line {line}. Write it as 2025-05-01 14:00.", { line }),
+  ],
+  [
+    /(?:line|row|record) (\d+)/,
+    (line) => t("Line {line} cannot be read. Correct it, and upload the file again.", { line }),
+  ],
 ];
 
 function byStatus(status) {

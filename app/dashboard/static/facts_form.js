@@ -6,8 +6,13 @@ import { choices, t } from "./words.js";
 
 export function openFactsForm(id, facts) {
   const number = (name, text, hint) => field(name, text, { kind: "number", value: facts[name], hint });
-  const choice = (name, text) => field(name, text, { value: facts[name], options: [["", t("Not set")], ...choices(name)] });
-  const climates = [["", t("As the depot")], ["true", t("Subtropical")], ["false", t("Not subtropical")]];
+  const choice = (name, text) =>
+    field(name, text, { value: facts[name], options: [["", t("Not set")], ...choices(name)] });
+  const climates = [
+    ["", t("As the depot")],
+    ["true", t("Subtropical")],
+    ["false", t("Not subtropical")],
+  ];
   openForm({
     title: t("Edit warehouse"),
     intro: t("Leave empty what you do not know: the advice then assumes the safer case."),

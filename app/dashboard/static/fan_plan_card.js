@@ -10,7 +10,8 @@ const WINDOWS_SHOWN = 4;
 
 export function fanPlanCard(plan) {
   if (!plan) return card("plan", t("Fan plan"), null, empty(t("There is no plan while the fans may not run.")));
-  if (!plan.windows.length) return card("plan", t("Fan plan"), null, empty(plan.reasons.map((reason) => reason.text).join(" ")));
+  if (!plan.windows.length)
+    return card("plan", t("Fan plan"), null, empty(plan.reasons.map((reason) => reason.text).join(" ")));
   const later = plan.windows.slice(WINDOWS_SHOWN);
   return card(
     "plan",
@@ -18,7 +19,8 @@ export function fanPlanCard(plan) {
     plan.fan_hours && h("span.muted", t("In all {effort}", { effort: effort({ ...plan, hours: plan.fan_hours }) })),
     strip(plan),
     h("ul.list", plan.windows.slice(0, WINDOWS_SHOWN).map(line)),
-    later.length && h("details", h("summary", t("{count} more", { count: later.length })), h("ul.list", later.map(line))),
+    later.length &&
+      h("details", h("summary", t("{count} more", { count: later.length })), h("ul.list", later.map(line))),
     h("div.note", sentences([...plan.reasons, ...plan.unchecked, ...plan.missing])),
     h("p.note", t("These hours are expectations. When they come, the advice on the measured air decides.")),
   );
@@ -34,10 +36,17 @@ function effort({ hours, cooling_c, energy_kwh }) {
 }
 
 function line(window) {
-  const air = t("air {temperature}, {humidity}", { temperature: figure(window.air_c, "°C"), humidity: figure(window.air_rh_pct, "%", 0) });
+  const air = t("air {temperature}, {humidity}", {
+    temperature: figure(window.air_c, "°C"),
+    humidity: figure(window.air_rh_pct, "%", 0),
+  });
   return h(
     "li",
-    h("div", h("b", `${shortTime(window.start)} – ${shortTime(window.end)}`), h("p.muted", `${effort(window)} · ${air}`)),
+    h(
+      "div",
+      h("b", `${shortTime(window.start)} – ${shortTime(window.end)}`),
+      h("p.muted", `${effort(window)} · ${air}`),
+    ),
     window.optional ? pill("none", t("Optional")) : pill("go", label("mode", window.mode)),
   );
 }

@@ -13,8 +13,20 @@ export function fieldSection(id, days, newest, forecastStatus, showSensor) {
   const view = { days, fields: newest }; // what every card draws
   const loaded = new Map([[newest.day, newest]]);
   const lastScan = Math.max(days.days.indexOf(newest.day), 0);
-  const cards = [temperatureCard(view, showSensor), varianceCard(view), demandCard(view), priorityCard(view), sensorCloudCard(view)];
-  const slider = h("input", { type: "range", max: days.days.length - 1, value: lastScan, ariaLabel: t("Day"), oninput: follow });
+  const cards = [
+    temperatureCard(view, showSensor),
+    varianceCard(view),
+    demandCard(view),
+    priorityCard(view),
+    sensorCloudCard(view),
+  ];
+  const slider = h("input", {
+    type: "range",
+    max: days.days.length - 1,
+    value: lastScan,
+    ariaLabel: t("Day"),
+    oninput: follow,
+  });
   const caption = h("div.day");
   let isLoading = false;
 
@@ -23,7 +35,7 @@ export function fieldSection(id, days, newest, forecastStatus, showSensor) {
     if (isLoading) return;
     isLoading = true;
     try {
-      for (let day; (day = days.days[slider.value]) !== view.fields.day; ) {
+      for (let day; (day = days.days[slider.value]) !== view.fields.day;) {
         if (!loaded.has(day)) loaded.set(day, await get(warehousePath(id, "fields"), { day }));
         view.fields = loaded.get(day);
         showCaption();
@@ -49,9 +61,25 @@ export function fieldSection(id, days, newest, forecastStatus, showSensor) {
     slider.value = index;
     follow();
   };
-  const step = (text, by, ariaLabel) => Object.assign(button(text, () => moveTo(Number(slider.value) + by)), { ariaLabel });
-  const track = h("div.track", h("div.bases", days.basis.map((basis) => h(`i.${basis}`))), slider);
-  const steps = h("div.tools", step("‹", -1, t("Previous day")), button(t("Last scan"), () => moveTo(lastScan)), step("›", 1, t("Next day")));
+  const step = (text, by, ariaLabel) =>
+    Object.assign(
+      button(text, () => moveTo(Number(slider.value) + by)),
+      { ariaLabel },
+    );
+  const track = h(
+    "div.track",
+    h(
+      "div.bases",
+      days.basis.map((basis) => h(`i.${basis}`)),
+    ),
+    slider,
+  );
+  const steps = h(
+    "div.tools",
+    step("‹", -1, t("Previous day")),
+    button(t("Last scan"), () => moveTo(lastScan)),
+    step("›", 1, t("Next day")),
+  );
   const [temperature, ...others] = cards.map((card) => card.element);
   const element = h(
     "div.stack.field-section",

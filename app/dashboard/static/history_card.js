@@ -39,7 +39,8 @@ export function historyCard(id, days, newest, alerts) {
   }
 
   function blockChoice() {
-    const holds = ({ sensors }) => sensors.every(([first, last], index) => first <= place[index] && place[index] <= last);
+    const holds = ({ sensors }) =>
+      sensors.every(([first, last], index) => first <= place[index] && place[index] <= last);
     const onchange = ({ target }) => update({ place: days.blocks[target.value].sensors.map(([first]) => first) });
     const options = days.blocks.map((block, index) => [index, blockPlace(block)]);
     return select(options, days.blocks.findIndex(holds), { ariaLabel: t("Block"), onchange });
@@ -49,7 +50,8 @@ export function historyCard(id, days, newest, alerts) {
     const counts = [days.fitted.length, days.fitted[0].length, days.fitted[0][0].length];
     return [t("Row"), t("Column"), t("Layer")].map((name, index) => {
       const options = Array.from({ length: counts[index] }, (_, each) => [each + 1, each + 1]);
-      const onchange = ({ target }) => update({ place: place.map((old, each) => (each === index ? Number(target.value) : old)) });
+      const onchange = ({ target }) =>
+        update({ place: place.map((old, each) => (each === index ? Number(target.value) : old)) });
       return h("label", name, select(options, place[index], { onchange }));
     });
   }
@@ -58,11 +60,21 @@ export function historyCard(id, days, newest, alerts) {
     const reaches = [t("4 months"), t("1 year"), t("2 years")].map((text, index) => [DAYS[index], text]);
     fill(
       controls,
-      segments([["block_mean", t("Block")], ["sensor", t("Sensor")]], subject, (value) => update({ subject: value })),
+      segments(
+        [
+          ["block_mean", t("Block")],
+          ["sensor", t("Sensor")],
+        ],
+        subject,
+        (value) => update({ subject: value }),
+      ),
       subject === "sensor" ? sensorChoice() : blockChoice(),
       segments(reaches, reach, (value) => update({ reach: value })),
     );
-    const ahead = days.origin && [["dashed", t("Forecast, if nobody acts"), FORECAST], subject !== "sensor" && ["swatch", t("90 % band"), BAND]];
+    const ahead = days.origin && [
+      ["dashed", t("Forecast, if nobody acts"), FORECAST],
+      subject !== "sensor" && ["swatch", t("90 % band"), BAND],
+    ];
     const key = legend(
       ["line", label("basis", "measured"), GRAIN],
       ["ring", label("basis", "filled"), GRAIN],
@@ -87,21 +99,42 @@ function figureOf(history, subject, periods, width) {
   const { temperature_c, basis } = history[subject];
   const x = history.days.map((day) => `${day}T14:00`); // a day's value is its scan nearest that hour
   const only = (wanted) => temperature_c.map((value, day) => (basis[day] === wanted ? value : null));
-  const trace = (name, y, look) => ({ type: "scatter", mode: "lines", x, y, name, hovertemplate: "%{y:.1f} °C", ...look });
+  const trace = (name, y, look) => ({
+    type: "scatter",
+    mode: "lines",
+    x,
+    y,
+    name,
+    hovertemplate: "%{y:.1f} °C",
+    ...look,
+  });
   const past = temperature_c.map((value, day) => (basis[day] === "forecast" ? null : value));
   const firstAhead = basis.indexOf("forecast");
   const ahead = (values) => values.slice(firstAhead);
   const small = x.length > width / 4;
-  const band = subject !== "sensor" && firstAhead > 0 && [
-    trace(t("90 % band"), ahead(history.block_low_c), { x: ahead(x), line: { width: 0 } }),
-    trace(t("90 % band"), ahead(history.block_high_c), { x: ahead(x), line: { width: 0 }, fill: "tonexty", fillcolor: BAND }),
-  ];
+  const band = subject !== "sensor" &&
+    firstAhead > 0 && [
+      trace(t("90 % band"), ahead(history.block_low_c), { x: ahead(x), line: { width: 0 } }),
+      trace(t("90 % band"), ahead(history.block_high_c), {
+        x: ahead(x),
+        line: { width: 0 },
+        fill: "tonexty",
+        fillcolor: BAND,
+      }),
+    ];
   const data = [
     trace(t("Outside air"), history.outside_c, { line: { color: OUTSIDE, width: 1 } }),
     ...(band || []),
     trace("", past, { line: { color: GRAIN, width: 1, dash: "dot" }, hovertemplate: null, hoverinfo: "skip" }),
-    trace(label("basis", "filled"), only("filled"), { mode: "markers", marker: { color: GRAIN, symbol: "circle-open", size: small ? 2.5 : 4.5 } }),
-    trace(label("basis", "measured"), only("measured"), { mode: "lines+markers", line: { color: GRAIN, width: 2 }, marker: { size: small ? 2.5 : 4.5 } }),
+    trace(label("basis", "filled"), only("filled"), {
+      mode: "markers",
+      marker: { color: GRAIN, symbol: "circle-open", size: small ? 2.5 : 4.5 },
+    }),
+    trace(label("basis", "measured"), only("measured"), {
+      mode: "lines+markers",
+      line: { color: GRAIN, width: 2 },
+      marker: { size: small ? 2.5 : 4.5 },
+    }),
     trace(label("basis", "forecast"), only("forecast"), { line: { color: FORECAST, width: 2, dash: "dash" } }),
   ];
   const marks = periods
@@ -118,7 +151,11 @@ function figureOf(history, subject, periods, width) {
       height: 320,
       margin: { l: 10, r: 16, t: 8, b: 26 },
       hovermode: "x unified",
-      xaxis: dayAxis({ range: [history.days[0], `${history.days.at(-1)}T23:59`], nticks: Math.ceil(width / 80), tickformat: x.length > 200 ? "%Y-%m" : "%m-%d" }),
+      xaxis: dayAxis({
+        range: [history.days[0], `${history.days.at(-1)}T23:59`],
+        nticks: Math.ceil(width / 80),
+        tickformat: x.length > 200 ? "%Y-%m" : "%m-%d",
+      }),
       yaxis: axis({ ticksuffix: " °C" }),
       shapes: [...marks, ...divide],
     },

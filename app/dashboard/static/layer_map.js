@@ -6,12 +6,18 @@ import { colourScale } from "./scales.js";
 import { label, t } from "./words.js";
 
 const MARGIN = { l: 34, r: 4, t: 2, b: 22 };
+const MAX_HEIGHT = 280;
 const SYMBOLS = { measured: "circle", filled: "x-thin", forecast: "diamond-open" };
+
+/** Wider than this, a panel of the greatest height would stretch the house out of shape. */
+export function widestPanel({ fitted }) {
+  return MARGIN.l + MARGIN.r + Math.min(Math.max((MAX_HEIGHT * fitted[0].length) / fitted.length, 200), 600);
+}
 
 export function planLayout({ fitted }, width) {
   const [rows, columns] = [fitted.length, fitted[0].length];
   const across = width - MARGIN.l - MARGIN.r;
-  const down = Math.max(Math.min((across * rows) / columns, 320), 70);
+  const down = Math.max(Math.min((across * rows) / columns, MAX_HEIGHT), 70);
   const side = (count, room, name, range) => {
     const every = Math.ceil(count / room);
     const tickvals = Array.from({ length: Math.ceil(count / every) }, (_, index) => 1 + index * every);
@@ -29,13 +35,32 @@ export function planLayout({ fitted }, width) {
 
 export function surface(fields, z, colours, [zmin, zmax]) {
   const place = { x: fields.column_positions, y: fields.row_positions };
-  return { type: "heatmap", ...place, z, zmin, zmax, zsmooth: "best", colorscale: colourScale(colours), showscale: false, hoverinfo: "skip" };
+  return {
+    type: "heatmap",
+    ...place,
+    z,
+    zmin,
+    zmax,
+    zsmooth: "best",
+    colorscale: colourScale(colours),
+    showscale: false,
+    hoverinfo: "skip",
+  };
 }
 
 export function contour(fields, z, level, color) {
   const contours = { coloring: "none", start: level, end: level, size: 1 };
   const line = { color, width: 2, dash: "dash" };
-  return { type: "contour", x: fields.column_positions, y: fields.row_positions, z, contours, line, showscale: false, hoverinfo: "skip" };
+  return {
+    type: "contour",
+    x: fields.column_positions,
+    y: fields.row_positions,
+    z,
+    contours,
+    line,
+    showscale: false,
+    hoverinfo: "skip",
+  };
 }
 
 /** Each path with an arrowhead at its cool end, all in one trace. */
@@ -47,7 +72,14 @@ export function streamlines(paths) {
     return [...path, [], barb(1), [row, column], barb(-1), []];
   });
   const [y, x] = [0, 1].map((index) => points.map((point) => point[index] ?? null));
-  return { type: "scatter", mode: "lines", x, y, line: { color: "rgba(28,38,32,.6)", width: 1, simplify: false }, hoverinfo: "skip" };
+  return {
+    type: "scatter",
+    mode: "lines",
+    x,
+    y,
+    line: { color: "rgba(28,38,32,.6)", width: 1, simplify: false },
+    hoverinfo: "skip",
+  };
 }
 
 /** Every fitted sensor on the day shown, with its place counted from 1. */
@@ -56,7 +88,9 @@ export function sensorsOf({ days, fields }) {
     cables.flatMap((cable, y) =>
       cable.flatMap((isFitted, z) => {
         const basis = fields.measured[x][y][z] ? "measured" : fields.basis === "forecast" ? "forecast" : "filled";
-        return isFitted ? { place: [x + 1, y + 1, z + 1], value: fields.sensors_c[x][y][z], basis, buried: days.buried[x][y][z] } : [];
+        return isFitted
+          ? { place: [x + 1, y + 1, z + 1], value: fields.sensors_c[x][y][z], basis, buried: days.buried[x][y][z] }
+          : [];
       }),
     ),
   );

@@ -9,15 +9,26 @@ import { label, t } from "./words.js";
 
 export function logCard(id, page, showMore) {
   const nothing = t("Nothing is logged yet. Fan runs, moisture samples and fumigations make the advice safer.");
-  const content = page.total ? h("ul.list", page.items.map((record) => line(id, record))) : empty(nothing);
+  const content = page.total
+    ? h(
+        "ul.list",
+        page.items.map((record) => line(id, record)),
+      )
+    : empty(nothing);
   return card("log", t("Log"), null, content, page.next_offset && button(t("Show more"), showMore, "quiet"));
 }
 
 function line(id, record) {
   const { entry, result } = record;
   const isOpen = entry.start && !entry.end;
-  const what = [label("entry", entry.kind), entry.mode && label("mode", entry.mode), entry.time && figure(entry.moisture_pct, "%")];
-  const when = entry.time ? shortTime(entry.time) : `${shortTime(entry.start)} – ${entry.end ? shortTime(entry.end) : "…"}`;
+  const what = [
+    label("entry", entry.kind),
+    entry.mode && label("mode", entry.mode),
+    entry.time && figure(entry.moisture_pct, "%"),
+  ];
+  const when = entry.time
+    ? shortTime(entry.time)
+    : `${shortTime(entry.start)} – ${entry.end ? shortTime(entry.end) : "…"}`;
   const tools = mayOperate() && [
     isOpen && button(t("Log its end"), () => openLogForm(id, { ...entry, end: now() }, record.id)),
     button(t("Correct"), () => openLogForm(id, entry, record.id), "quiet"),
@@ -43,7 +54,11 @@ function outcome(result) {
     result.drop_c !== null && `${figure(result.before_c)} → ${figure(result.after_c, "°C")}`,
     result.energy_kwh !== null && figure(result.energy_kwh, "kWh", 0),
     result.kwh_per_tonne_c !== null && figure(result.kwh_per_tonne_c, "kWh/(t·°C)", 3),
-    result.within_limit !== null && (result.within_limit ? t("within the limit of {limit}", limit) : t("over the limit of {limit}", limit)),
+    result.within_limit !== null &&
+      (result.within_limit ? t("within the limit of {limit}", limit) : t("over the limit of {limit}", limit)),
   ];
-  return [h("p", parts.filter(Boolean).join(" · ")), h("small.muted", result.missing.map((reason) => reason.text).join(" "))];
+  return [
+    h("p", parts.filter(Boolean).join(" · ")),
+    h("small.muted", result.missing.map((reason) => reason.text).join(" ")),
+  ];
 }

@@ -26,7 +26,9 @@ function plotly() {
       loading = null;
       reject(new ApiError(0, ""));
     };
-    document.head.append(h("script", { src: new URL("plotly.min.js", import.meta.url), onload: () => resolve(window.Plotly), onerror }));
+    document.head.append(
+      h("script", { src: new URL("plotly.min.js", import.meta.url), onload: () => resolve(window.Plotly), onerror }),
+    );
   });
   return loading;
 }
@@ -36,7 +38,14 @@ export function axis(properties) {
 }
 
 export function dayAxis(properties) {
-  return axis({ type: "date", tickformat: "%m-%d", hoverformat: "%Y-%m-%d", showgrid: false, tickangle: 0, ...properties });
+  return axis({
+    type: "date",
+    tickformat: "%m-%d",
+    hoverformat: "%Y-%m-%d",
+    showgrid: false,
+    tickangle: 0,
+    ...properties,
+  });
 }
 
 /** A line from the top to the bottom of a chart. */
@@ -48,7 +57,7 @@ export class Chart {
   #visible = false;
   #due = false;
   #busy = false;
-  #width = 0;
+  #width = null; // at which it was last drawn
 
   /** `figure(width)` gives `{ data, layout }`, with the height in the layout, or a promise of that. */
   constructor(description, figure, onClick) {
@@ -71,7 +80,7 @@ export class Chart {
   }
 
   resized() {
-    if (this.#width && this.element.clientWidth !== this.#width) this.redraw();
+    if (this.#width !== null && this.element.clientWidth !== this.#width) this.redraw();
   }
 
   async #drawIfDue() {
@@ -83,7 +92,10 @@ export class Chart {
       if (this.element.isConnected) await this.#draw(library, figure);
     } catch (error) {
       window.Plotly?.purge(this.element);
-      fill(this.element, failure(error, () => this.redraw()));
+      fill(
+        this.element,
+        failure(error, () => this.redraw()),
+      );
     }
     this.#busy = false;
     this.#drawIfDue();

@@ -22,7 +22,11 @@ export function openReportForm(id) {
     { ariaLabel: t("Daily report"), onclose: () => dialog.remove() },
     h("h2", t("Daily report")),
     h("div.fields", h("label.field", h("span", t("Day")), day)),
-    h("footer", button(t("Close"), () => dialog.close()), Object.values(links)),
+    h(
+      "footer",
+      button(t("Close"), () => dialog.close()),
+      Object.values(links),
+    ),
   );
   day.onchange = () => day.value && day.validity.valid && onchange(); // not while the year is half typed
   onchange();

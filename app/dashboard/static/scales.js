@@ -2,7 +2,17 @@
 
 import { h } from "./dom.js";
 
-export const TEMPERATURE = ["#4575b4", "#74add1", "#abd9e9", "#e0f3f8", "#ffffbf", "#fee090", "#fdae61", "#f46d43", "#d73027"];
+export const TEMPERATURE = [
+  "#4575b4",
+  "#74add1",
+  "#abd9e9",
+  "#e0f3f8",
+  "#ffffbf",
+  "#fee090",
+  "#fdae61",
+  "#f46d43",
+  "#d73027",
+];
 export const VARIANCE = ["#ffffe5", "#fee391", "#fec44f", "#fe9929", "#cc4c02", "#8c2d04"];
 export const DEMAND = ["#fcfbfd", "#dadaeb", "#9e9ac8", "#6a51a3", "#3f007d"];
 export const PRIORITY = { none: "#f1f3f0", low: "#fecc5c", medium: "#fd8d3c", high: "#bd0026" };

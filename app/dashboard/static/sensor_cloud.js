@@ -11,7 +11,11 @@ const SYMBOLS = { measured: "circle", filled: "cross", forecast: "diamond" };
 export function sensorCloudCard(view) {
   const title = t("Sensors in 3-D");
   const chart = new Chart(title, (width) => cloud(view, width));
-  const marks = legend(["dot", label("basis", "measured")], ["plus", label("basis", "filled")], ["diamond", label("basis", "forecast")]);
+  const marks = legend(
+    ["dot", label("basis", "measured")],
+    ["plus", label("basis", "filled")],
+    ["diamond", label("basis", "forecast")],
+  );
   const footer = h("footer", marks, colourBar(TEMPERATURE, view.days.temperature_scale_c, "°C"));
   const content = window.WebGLRenderingContext
     ? [h("p.note", t("Drag to turn the pile.")), chart.element, footer]
@@ -20,22 +24,33 @@ export function sensorCloudCard(view) {
 }
 
 function cloud(view, width) {
-  const { fitted, temperature_scale_c: [cmin, cmax] } = view.days;
+  const {
+    fitted,
+    temperature_scale_c: [cmin, cmax],
+  } = view.days;
   const [rows, columns, layers] = [fitted.length, fitted[0].length, fitted[0][0].length];
   const sensors = sensorsOf(view);
   const [y, x, z] = [0, 1, 2].map((index) => sensors.map(({ place }) => place[index]));
   const marker = {
     color: sensors.map(({ value }) => value),
     symbol: sensors.map(({ basis }) => SYMBOLS[basis]),
-    size: sensors.length > 400 ? 3 : 4.5,
+    size: Math.min(Math.max(75 / Math.sqrt(sensors.length), 2.5), 7),
     colorscale: colourScale(TEMPERATURE),
     cmin,
     cmax,
     line: { color: MUTED, width: 1 },
   };
-  const side = (text, count, range) => ({ title: { text }, range, tick0: 1, dtick: Math.ceil(count / 10), gridcolor: RULE, zeroline: false, showspikes: false });
+  const side = (text, count, range) => ({
+    title: { text },
+    range,
+    tick0: 1,
+    dtick: Math.ceil(count / 10),
+    gridcolor: RULE,
+    zeroline: false,
+    showspikes: false,
+  });
   const longest = Math.max(rows, columns);
-  const size = Math.min(width / 300, 1.75);
+  const size = Math.min(width / 340, 1.75);
   const scene = {
     xaxis: side(t("Column"), columns, [0.5, columns + 0.5]),
     yaxis: side(t("Row"), rows, [rows + 0.5, 0.5]),

@@ -21,9 +21,16 @@ function openUploadForm() {
       field("file", t("File"), { kind: "file", required: true, wide: true }),
       field("warehouse", t("Warehouse"), { hint: t("Only if the file does not name it.") }),
       field("grid", t("Rows x columns x layers"), { hint: t("Only if the file gives no positions.") }),
-      field("layers_from", t("Layer 1 is"), { options: [["", t("The top")], ["bottom", t("The bottom")]] }),
+      field("layers_from", t("Layer 1 is"), {
+        options: [
+          ["", t("The top")],
+          ["bottom", t("The bottom")],
+        ],
+      }),
       field("index_base", t("Sensors count from"), { options: [byFile, ["1", "1"], ["0", "0"]] }),
-      field("date_order", t("Order of dates"), { options: [byFile, ["dmy", t("Day first")], ["mdy", t("Month first")]] }),
+      field("date_order", t("Order of dates"), {
+        options: [byFile, ["dmy", t("Day first")], ["mdy", t("Month first")]],
+      }),
     ],
     async submit({ file, ...options }) {
       return receipt(await call("POST", "imports", { query: { ...options, name: file.name }, body: file }));
