@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
 import uuid
+from contextlib import contextmanager
 
 import pymysql
 import pytest
@@ -17,7 +19,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_for(condition, what, timeout_s=180):
+def wait_for(condition, what, timeout_s=120):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):
@@ -46,6 +48,24 @@ class MySqlServer:
     def stop(self):
         self.process.kill()
         self.process.wait()
+
+    @contextmanager
+    def down(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def hung(self):
+        """It takes connections and answers none."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            os.waitpid(self.process.pid, os.WUNTRACED)
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def connect(self, database=None, **options):
         return pymysql.connect(

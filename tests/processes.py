@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import httpx
 import numpy as np
+import psutil
 
 from app.grain.clock import to_local
 from app.store.keys import create_key
@@ -43,16 +44,60 @@ class Service:
 
     def eventually(self, path, condition=lambda body: True):
         def body():
+            assert self.process.poll() is None, self.log.read_text()
             response = self.api.get(path)
             return response.is_success and condition(response.json()) and response.json()
 
         return wait_for(body, f"{path}; the log is {self.log.resolve()}")
+
+    def run_job(self, job):
+        """Asks for it, and returns the run once it has ended."""
+        asked = self.api.post(f"/jobs/{job}").raise_for_status().json()
+
+        def ended(page):
+            return [run for run in page["items"] if run["id"] == asked["id"] and run["finished_at"]]
+
+        return ended(self.eventually(f"/jobs?job={job}&limit=1000", ended))[0]
+
+    def logs(self, text):
+        wait_for(lambda: text in self.log.read_text(), f"{text!r} in {self.log.resolve()}")
+
+    def family(self):
+        """The API process and all that descend from it."""
+        api = psutil.Process(self.process.pid)
+        return [api, *api.children(recursive=True)]
+
+    def worker(self):
+        return spawned_by(psutil.Process(self.process.pid))
+
+    def stop(self, signal_number, send=os.kill):
+        """The exit status. Every process must have ended within ten seconds."""
+        family = self.family()
+        send(self.process.pid, signal_number)
+        wait_for(lambda: not any(map(is_alive, family)), f"the end of {family}", timeout_s=10)
+        return self.process.wait()
 
     def kill(self):
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         self.api.close()
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def spawned_by(parent):
+    """Its child, which is not multiprocessing's resource tracker."""
+
+    def child():
+        with suppress(psutil.NoSuchProcess):
+            return next((each for each in parent.children() if "--multiprocessing-fork" in each.cmdline()), None)
+
+    return wait_for(child, f"a child of {parent}")
 
 
 @contextmanager

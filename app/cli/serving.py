@@ -11,6 +11,8 @@ from app.errors import GranairError
 if TYPE_CHECKING:
     from app.service.depot import Depot
 
+REQUEST_GRACE_S = 3  # at a stop, for the requests under way
+
 key_commands = group("Create, list and revoke API keys.")
 
 Port = Annotated[int | None, typer.Option(metavar="N", min=1, max=65535, help="By default 8000")]
@@ -118,6 +120,8 @@ def _serve(depot: "Depot", host: str, port: int) -> None:
     import signal
     import socket
     import sys
+    import threading
+    import time
 
     import uvicorn
 
@@ -133,9 +137,17 @@ def _serve(depot: "Depot", host: str, port: int) -> None:
     except OSError as error:
         raise GranairError(f"cannot listen on {host} port {port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    # Uvicorn raises the signal again once it has stopped; it must then unwind this function, not end the process.
+    server = uvicorn.Server(uvicorn.Config(create_app(depot), log_config=None, access_log=False))
+    # In a thread that can be left behind, since the event loop outwaits a request that hangs on the store.
+    serving = threading.Thread(target=server.run, args=([listener],), name="api", daemon=True)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    config = uvicorn.Config(create_app(depot), log_config=None, access_log=False, timeout_graceful_shutdown=5)
     print(f"Serving on http://{host}:{port}", flush=True)
-    with supervised_worker(depot.settings):
-        uvicorn.Server(config).run([listener])
+    serving.start()
+    try:
+        with supervised_worker(depot.settings):
+            while serving.is_alive():
+                time.sleep(0.5)
+    finally:
+        server.should_exit = True
+        serving.join(REQUEST_GRACE_S)
+    raise GranairError("the API has stopped; the log has the cause")

@@ -4,9 +4,12 @@ import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
+from pickle import UnpicklingError
 from typing import TypeVar
 
+import numba
 import torch
 
 from app.classifier.model import ModeClassifier, load_classifier
@@ -26,12 +29,13 @@ logger = logging.getLogger(__name__)
 class Networks:
     def __init__(self, depot: Depot) -> None:
         self._depot = depot
-        self._load_forecaster = lru_cache(MODELS_IN_MEMORY)(load_forecaster)
-        self._load_classifier = lru_cache(1)(load_classifier)
+        self._load_forecaster = lru_cache(MODELS_IN_MEMORY)(partial(_load_finite, load_forecaster))
+        self._load_classifier = lru_cache(1)(partial(_load_finite, load_classifier))
         self.problems: dict[str, str] = {}  # by model: why it could not be loaded
         self._served: dict[str | None, str | None] = {}
         self.shipped_names: set[str] = set()
         self.device_problem: str | None = None
+        self.device_lost = False  # the one that the settings insist on
         self.device = choose_device(depot.settings.device)
         if self.device.type == "cuda" and self.scan_backend != "mamba-ssm":
             self._leave_gpu("mamba-ssm's kernel is absent, or does not agree with the reference")
@@ -48,11 +52,15 @@ class Networks:
         def on_any_device(warehouse_id: str) -> None:
             try:
                 work(warehouse_id)
+            except (EOFError, UnpicklingError):  # Numba does not sync its cache, so a power cut can tear it
+                logger.error("The cache of compiled kernels is damaged, so they are compiled again")
+                for path in Path(numba.config.CACHE_DIR).glob("*/scan_kernels.*.nb[ic]"):
+                    path.unlink(missing_ok=True)
+                work(warehouse_id)
             except RuntimeError as error:  # torch's errors, running out of memory among them
                 if self.device.type == "cpu":
                     raise
-                self._leave_gpu(str(error).partition("\n")[0])
-                work(warehouse_id)
+                self._redo_on_cpu(partial(work, warehouse_id), str(error).partition("\n")[0])
 
         return for_each(warehouse_ids, on_any_device)
 
@@ -103,10 +111,39 @@ class Networks:
             self.shipped_names.add(model.name)
         return model
 
+    def _redo_on_cpu(self, work: Callable[[], object], cause: str) -> None:
+        gpu, setting = self.device, self._depot.settings.device
+        if setting == "auto":
+            self._move_to(torch.device("cpu"))
+            try:
+                work()
+            except Exception:  # so the card has not been shown to be at fault
+                self._move_to(gpu)
+                raise
+        else:
+            try:
+                choose_device(setting)
+            except GranairError:
+                self.device_lost = True
+        self._leave_gpu(cause)
+
     def _leave_gpu(self, cause: str) -> None:
         if self._depot.settings.device != "auto":
             raise GranairError(f"device {self._depot.settings.device!r} cannot be used: {cause}")
         logger.error("The GPU cannot be used, so the networks carry on on the CPU: %s", cause)
-        self.device, self.device_problem = torch.device("cpu"), cause
+        self.device_problem = cause
+        self._move_to(torch.device("cpu"))
+
+    def _move_to(self, device: torch.device) -> None:
+        self.device = device
         self._load_forecaster.cache_clear()
         self._load_classifier.cache_clear()
+
+
+def _load_finite(load: Callable[[Path | None, torch.device], Model], path: Path | None, device: torch.device) -> Model:
+    """Training that went astray saves a file whose checksum is right."""
+    model = load(path, device)
+    weights = model.weights() if isinstance(model, Forecaster) else model.network.state_dict()
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise GranairError(f"{path or model.name} holds weights that are not numbers; train it again or roll back")
+    return model

@@ -11,7 +11,7 @@ from functools import partial
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from app.errors import ConflictError, GranairError, UnavailableError
+from app.errors import GranairError, UnavailableError
 from app.service.backup import backup_is_due, write_scheduled_backup
 from app.service.catch_up import CatchUp
 from app.service.depot import Depot
@@ -30,6 +30,7 @@ from app.store.jobs import Job, mark_interrupted, requested_jobs
 from app.store.notes import write_note
 
 TICK_S = 2
+WATCH_S = 0.5
 HEARTBEAT_S = 10
 HOUR_S = 3600
 PULL_PATIENCE_S = 60
@@ -44,7 +45,7 @@ class Worker:
     def __init__(self, depot: Depot) -> None:
         self._depot, self._networks = depot, Networks(depot)
         self._catch_up = CatchUp(depot, self._networks)
-        self._started_at = datetime.now(UTC)
+        self._started_at, self._clock_s = datetime.now(UTC), time.time() - time.monotonic()
         self._pulled = threading.Event()
         self._store_error = ""
         # The networks have one thread, since Numba's kernels must not be entered from two.
@@ -54,7 +55,7 @@ class Worker:
 
     def run(self, has_lock: Callable[[], bool]) -> None:
         """Raises when this process is better replaced by a new one."""
-        settings, clock_s = self._depot.settings, time.time() - time.monotonic()
+        settings = self._depot.settings
         logger.info("The networks run on %s, with the %s scan", self._networks.device, self._networks.scan_backend)
         with suppress(UnavailableError), self._depot.store.write() as connection:
             mark_interrupted(connection)
@@ -69,13 +70,21 @@ class Worker:
         self._every(HOUR_S, "backup", self._back_up, first_s=SETTLING_S)
         self._every(24 * HOUR_S, "thin", self._thin, first_s=SETTLING_S)
         self._scheduler.start()
+        try:
+            self._watch(has_lock)
+        finally:
+            self._scheduler.pause()
+
+    def _watch(self, has_lock: Callable[[], bool]) -> None:
         while has_lock():
             # The scheduler would sleep through a step back, and count every missed tick of a step forward.
-            if abs(time.time() - time.monotonic() - clock_s) > CLOCK_STEP_S:
+            if abs(time.time() - time.monotonic() - self._clock_s) > CLOCK_STEP_S:
                 raise GranairError("the clock was set")
             if time.monotonic() - self._catch_up.progress_at > STALL_S:
                 raise GranairError("the networks have stalled")
-            time.sleep(TICK_S)
+            if self._networks.device_lost:  # only a new process gets a new CUDA context
+                raise GranairError("the device no longer answers")
+            time.sleep(WATCH_S)
         raise GranairError("the store's worker lock was lost")
 
     def _every(
@@ -110,12 +119,16 @@ class Worker:
     def _take_requests(self) -> None:
         with self._depot.store.read() as connection:
             for job in requested_jobs(connection) - {"forecast", "advise"}:  # the catch-up looks for these itself
-                self._scheduler.modify_job(job, next_run_time=datetime.now(UTC))
+                self._run_now(job)
+
+    def _run_now(self, name: str) -> None:
+        self._scheduler.modify_job(name, next_run_time=datetime.now(UTC))
 
     def _advise(self) -> None:
         if self._depot.settings.sources:
             self._pulled.wait(PULL_PATIENCE_S)  # half-pulled readings would look stale
-        self._catch_up.run(datetime.now(UTC))
+        if self._catch_up.run(datetime.now(UTC)):
+            self._run_now("heartbeat")  # so that the status shows what became of the models and the device
 
     def _pull(self) -> None:
         self._pulled.clear()
@@ -153,19 +166,3 @@ class Worker:
             requested = job in requested_jobs(connection)
         if has_work or requested:
             record(self._depot, job, work)
-
-
-def work(depot: Depot, end: Callable[[Exception], None]) -> None:
-    """Waits until no other worker has the store. `end` ends the process while it still holds the lock."""
-    announced = False
-    while True:
-        try:
-            with depot.store.lock("worker", wait_s=TICK_S) as has_lock:
-                try:
-                    Worker(depot).run(has_lock)
-                except Exception as error:
-                    end(error)
-        except ConflictError:
-            if not announced:
-                logger.info("Standing by: another worker has the store")
-            announced = True

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -16,6 +17,9 @@ from app.errors import ConflictError, InputError, UnavailableError
 
 TIMEOUT_S = 60
 MIGRATION_WAIT_S = 600
+# MySQL would keep the session and the locks of a machine that lost power for eight hours. These count in timeouts.
+SESSION_LIFE = 10
+LOCK_LIFE = 2  # a holder that is cut off knows it after one
 WAL_BYTES = 64_000_000  # what the log shrinks back to after a large import
 
 
@@ -25,6 +29,7 @@ class Store:
     def __init__(self, url: str, timeout_s: int = TIMEOUT_S, *, scratch: bool = False) -> None:
         """A scratch store is a SQLite file that no other process knows of, and that a crash may take with it."""
         self.engine = _create_engine(url, timeout_s, scratch)
+        self._timeout_s = timeout_s
         self._migrate()
 
     def __str__(self) -> str:
@@ -64,9 +69,21 @@ class Store:
                 connection.scalar(sa.select(sa.func.get_lock(label, min(wait_s, 1)))) for _ in range(wait_s + 1)
             ):
                 raise taken
+            released, is_ours = threading.Event(), sa.select(sa.func.is_used_lock(label) == sa.func.connection_id())
+
+            def keep() -> None:
+                with suppress(sa.exc.DBAPIError):
+                    connection.exec_driver_sql(f"SET SESSION wait_timeout = {LOCK_LIFE * self._timeout_s}")
+                    while not released.wait(0.5) and connection.scalar(is_ours):
+                        pass
+
+            keeper = threading.Thread(target=keep, name=f"{name} lock", daemon=True)
+            keeper.start()
             try:
-                yield lambda: bool(connection.scalar(sa.select(sa.func.is_used_lock(label) == sa.func.connection_id())))
+                yield keeper.is_alive
             finally:
+                released.set()
+                keeper.join()
                 connection.invalidate()  # closing the session frees the lock, whatever state it is in
 
     def close(self) -> None:
@@ -114,7 +131,8 @@ def _create_engine(text: str, timeout_s: int, scratch: bool) -> sa.Engine:
     )
     if url.get_backend_name() == "mysql":
         timeouts = {"connect_timeout": 5, "read_timeout": timeout_s, "write_timeout": timeout_s}
-        return create(url.set(drivername="mysql+pymysql"), pool_pre_ping=True, connect_args=timeouts)
+        session = {"init_command": f"SET SESSION wait_timeout = {SESSION_LIFE * timeout_s}"}
+        return create(url.set(drivername="mysql+pymysql"), pool_pre_ping=True, connect_args=timeouts | session)
     Path(url.database).parent.mkdir(parents=True, exist_ok=True)
     engine = create(url, connect_args={"timeout": timeout_s, "isolation_level": None})
 

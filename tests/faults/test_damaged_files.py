@@ -1,0 +1,76 @@
+"""Weights and compiled kernels that a power cut, a bad disk or training gone astray has spoilt."""
+
+import os
+import shutil
+import signal
+from pathlib import Path
+
+from app.store.model_versions import ModelVersion, add_version
+from app.weights import load_weights, save_weights, shipped_path
+from tests.faults.rig import NOW, advice_of, problems
+from tests.houses import DAY, NOON, add_house
+from tests.processes import new_key, running
+
+
+def serve_model(depot, warehouse_id, name, factor=1.0):
+    """A copy of the shipped one, with every weight multiplied. No warehouse means the classifier."""
+    kind = "forecaster" if warehouse_id else "classifier"
+    version = ModelVersion(
+        network=kind,
+        warehouse_id=warehouse_id,
+        name=name,
+        preset="default",
+        file_name=f"{name}.safetensors",
+        active=True,
+        learned_until=(NOON - 9 * DAY).date(),
+        scores={},
+        created_at=NOON,
+    )
+    state, card = load_weights(shipped_path(kind), kind)
+    state = {key: value * factor if value.is_floating_point() else value for key, value in state.items()}
+    save_weights(depot.model_path(version), kind, state, card)
+    with depot.store.write() as connection:
+        add_version(connection, version)
+    return depot.model_path(version)
+
+
+def test_spoilt_models_give_way_to_the_shipped_ones_and_ctrl_c_stops_the_service(depot, networks, granair):
+    for name in ("torn", "flipped", "nan", "overflow"):
+        add_house(depot, name, NOON)
+    serve_model(depot, "torn", "torn").write_bytes(b"")
+    flipped = serve_model(depot, "flipped", "flipped")
+    whole = flipped.read_bytes()
+    flipped.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+    serve_model(depot, "nan", "nan", float("nan"))
+    serve_model(depot, "overflow", "overflow", 1e30)
+    serve_model(depot, None, "nan-classifier", float("nan"))
+
+    add_house(depot, "warm-up", NOON)
+    granair("run", "--warehouse", "warm-up")  # so that there are compiled kernels to spoil
+    cache = shutil.copytree(os.environ["NUMBA_CACHE_DIR"], Path("cache").resolve())
+    for index in cache.glob("*/*.nbi"):
+        index.write_bytes(b"")
+
+    with running(key=new_key(depot), NUMBA_CACHE_DIR=str(cache)) as service:
+        for name in ("torn", "flipped", "nan"):
+            advice = advice_of(service, NOW, name)
+            assert (advice["mode"], round(sum(advice["probabilities"].values()), 1)) == ("cooling", 1)
+            assert service.api.get(f"/warehouses/{name}/forecast").json()["model"] == networks.load(None).name
+        advice = advice_of(service, NOW, "overflow")
+        assert (advice["mode"], advice["summary"]["forecast"]["state"]) == ("cooling", "missing")
+        assert service.api.get("/warehouses/overflow/forecast").status_code == 404
+
+        spoilt = {"torn", "flipped", "nan", "nan-classifier"}
+        status = service.eventually(
+            "/status", lambda it: it["worker"] and set(it["worker"]["model_problems"]) == spoilt
+        )
+        assert {"model_unusable", "job_overdue"} <= problems(status)
+        assert "not a number" in status["jobs"]["forecast"]["last_run"]["failures"]["overflow"]
+        assert "compiled again" in service.log.read_text()
+
+        flipped.write_bytes(whole)
+        service.run_job("forecast")
+        service.eventually("/status", lambda status: "flipped" not in status["worker"]["model_problems"])
+
+        assert service.stop(signal.SIGINT, os.killpg) in (0, 130)
+        assert "Traceback" not in service.log.read_text()
