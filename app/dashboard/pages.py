@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from collections.abc import Callable
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import distribution
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import get_args
 
 from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
 from app.api.access import ThisDepot
@@ -42,15 +44,17 @@ def get_page(depot: ThisDepot) -> HTMLResponse:
 
 
 @router.get("/assets/{version}/{name}")
-def get_asset(request: Request, version: str, name: str) -> Response:
+async def get_asset(request: Request, version: str, name: str) -> Response:
     """The version changes with any file, so browsers keep each for good."""
     if version != _version() or (name != PLOTLY and name not in _own_files()):
         raise HTTPException(404, "There is no such file; load the page again")
     headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
     media_type = MEDIA_TYPES[Path(name).suffix]
+    read: Callable[[str], bytes] = _content
     if "gzip" in request.headers.get("accept-encoding", ""):
-        return Response(_compressed(name), headers=headers | {"Content-Encoding": "gzip"}, media_type=media_type)
-    return Response(_content(name), headers=headers, media_type=media_type)
+        read, headers["Content-Encoding"] = _compressed, "gzip"
+    content = await run_in_threadpool(read, name) if name == PLOTLY else read(name)  # the others are small
+    return Response(content, headers=headers, media_type=media_type)
 
 
 @cache

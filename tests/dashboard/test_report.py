@@ -8,7 +8,7 @@ from tests.houses import DAY, add_house, readings, store_house, this_hour
 
 
 def sheet_rows(content):
-    rows = CalamineWorkbook.from_filelike(BytesIO(content), load_merged_cells=False).get_sheet_by_index(0).to_python()
+    rows = CalamineWorkbook.from_filelike(BytesIO(content)).get_sheet_by_index(0, load_merged_cells=False).to_python()
     return [[cell for cell in row if cell != ""] for row in rows]
 
 

@@ -6,7 +6,7 @@ import { figure, pill } from "./format.js";
 import { label, t } from "./words.js";
 
 const HOUR_MS = 3_600_000;
-const WINDOWS_SHOWN = 4;
+const WINDOWS_SHOWN = 3;
 
 export function fanPlanCard(plan) {
   if (!plan) return card("plan", t("Fan plan"), null, empty(t("There is no plan while the fans may not run.")));

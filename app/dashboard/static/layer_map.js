@@ -14,16 +14,19 @@ export function widestPanel({ fitted }) {
   return MARGIN.l + MARGIN.r + Math.min(Math.max((MAX_HEIGHT * fitted[0].length) / fitted.length, 200), 600);
 }
 
+/** Names as many of an axis's sensors as there is `room` for. */
+export function sensorTicks(count, room, name) {
+  const every = Math.ceil(count / Math.max(room, 1));
+  const tickvals = Array.from({ length: Math.ceil(count / every) }, (_, index) => 1 + index * every);
+  return { tickvals, ticktext: tickvals.map(name), ticks: "", tickangle: 0, tickfont: { size: 10 } };
+}
+
 export function planLayout({ fitted }, width) {
   const [rows, columns] = [fitted.length, fitted[0].length];
   const across = width - MARGIN.l - MARGIN.r;
   const down = Math.max(Math.min((across * rows) / columns, MAX_HEIGHT), 70);
-  const side = (count, room, name, range) => {
-    const every = Math.ceil(count / room);
-    const tickvals = Array.from({ length: Math.ceil(count / every) }, (_, index) => 1 + index * every);
-    const ticks = { tickvals, ticktext: tickvals.map(name), ticks: "", tickangle: 0, tickfont: { size: 10 } };
-    return axis({ range, ...ticks, showgrid: false, automargin: false });
-  };
+  const side = (count, room, name, range) =>
+    axis({ range, ...sensorTicks(count, room, name), showgrid: false, automargin: false });
   return {
     height: down + MARGIN.t + MARGIN.b,
     margin: MARGIN,

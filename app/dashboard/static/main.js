@@ -13,6 +13,7 @@ import { loadWords } from "./words.js";
 const REFRESH_EVERY_MS = 60_000;
 const AFTER_A_CHANGE_MS = [0, 4000, 15_000]; // the worker needs a moment to take it into the advice
 
+const wordsLoaded = loadWords();
 let refresh = null;
 
 function showPage() {
@@ -45,9 +46,9 @@ async function route() {
   const key = /^#key=(.+)/.exec(location.hash)?.[1];
   if (key) history.replaceState(null, "", "#/");
   try {
-    if (key || !session) await openSession(key);
+    await Promise.all([wordsLoaded, (key || !session) && openSession(key)]);
   } catch (error) {
-    return askForKey(error);
+    return wordsLoaded.then(() => askForKey(error));
   }
   return session ? showPage() : askForKey();
 }
@@ -57,4 +58,4 @@ addEventListener("changed", () => AFTER_A_CHANGE_MS.forEach((delay) => setTimeou
 addEventListener("signedout", () => location.reload());
 document.addEventListener("visibilitychange", () => document.hidden || refresh?.());
 setInterval(() => document.hidden || refresh?.(), REFRESH_EVERY_MS);
-loadWords().then(route);
+route();

@@ -1,7 +1,7 @@
 // The sensors in three dimensions.
 
 import { card, empty, h } from "./dom.js";
-import { sensorsOf, sensorText } from "./layer_map.js";
+import { sensorsOf, sensorText, sensorTicks } from "./layer_map.js";
 import { Chart, MUTED, RULE } from "./plot.js";
 import { colourBar, colourScale, legend, TEMPERATURE } from "./scales.js";
 import { label, t } from "./words.js";
@@ -18,7 +18,7 @@ export function sensorCloudCard(view) {
   );
   const footer = h("footer", marks, colourBar(TEMPERATURE, view.days.temperature_scale_c, "°C"));
   const content = window.WebGLRenderingContext
-    ? [h("p.note", t("Drag to turn the pile.")), chart.element, footer]
+    ? [h("p.note", t("Warmer sensors are larger. Drag to turn the pile.")), chart.element, footer]
     : empty(t("This browser cannot draw in 3-D. The layer maps show the same readings."));
   return { element: card("cloud", title, null, content), redraw: () => chart.redraw() };
 }
@@ -31,31 +31,32 @@ function cloud(view, width) {
   const [rows, columns, layers] = [fitted.length, fitted[0].length, fitted[0][0].length];
   const sensors = sensorsOf(view);
   const [y, x, z] = [0, 1, 2].map((index) => sensors.map(({ place }) => place[index]));
+  const size = Math.min(width / 280, 2);
+  const smallest = Math.min(Math.max((55 * size) / Math.sqrt(sensors.length), 3), 9);
   const marker = {
     color: sensors.map(({ value }) => value),
     symbol: sensors.map(({ basis }) => SYMBOLS[basis]),
-    size: Math.min(Math.max(75 / Math.sqrt(sensors.length), 2.5), 7),
+    size: sensors.map(({ value }) => smallest * (1 + 1.8 * ((value - cmin) / (cmax - cmin)) ** 2)),
+    opacity: 1,
     colorscale: colourScale(TEMPERATURE),
     cmin,
     cmax,
     line: { color: MUTED, width: 1 },
   };
-  const side = (text, count, range) => ({
-    title: { text },
+  const side = (name, count, room, range) => ({
+    ...sensorTicks(count, room, name),
+    title: { text: "" },
     range,
-    tick0: 1,
-    dtick: Math.ceil(count / 10),
     gridcolor: RULE,
     zeroline: false,
     showspikes: false,
   });
-  const longest = Math.max(rows, columns);
-  const size = Math.min(width / 340, 1.75);
+  const diagonal = Math.hypot(rows, columns);
   const scene = {
-    xaxis: side(t("Column"), columns, [0.5, columns + 0.5]),
-    yaxis: side(t("Row"), rows, [rows + 0.5, 0.5]),
-    zaxis: side(t("Layer"), layers, [layers + 0.5, 0.5]),
-    aspectratio: { x: (size * columns) / longest, y: (size * rows) / longest, z: Math.min(0.35 * layers, 1.35) },
+    xaxis: side((column) => t("C{column}", { column }), columns, 5, [0.5, columns + 0.5]),
+    yaxis: side((row) => t("R{row}", { row }), rows, 3, [rows + 0.5, 0.5]),
+    zaxis: side((layer) => t("L{layer}", { layer }), layers, 8, [layers + 0.5, 0.5]),
+    aspectratio: { x: (size * columns) / diagonal, y: (size * rows) / diagonal, z: Math.min(0.33 * layers, 1.25) },
     camera: { eye: { x: 0.8, y: -1.9, z: 0.5 }, center: { z: -0.08 }, projection: { type: "orthographic" } },
     dragmode: "turntable",
   };
