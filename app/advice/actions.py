@@ -69,6 +69,7 @@ def _overrule(case: Case, action: Action, reasons: list[Reason]) -> Decision:
     if case.guarded("empty_house"):
         return "no_advice", [guard for guard in case.guards if guard.code not in AIR_UNKNOWN]
     if case.urgent:
+        reasons = [reason for reason in reasons if reason.code != "nothing_needed"]  # true of the mean, but lulling
         return "inspect", [*case.urgent, *([Reason.of("inspect_first")] if case.mode else stop_fans), *reasons]
     return action, reasons
 

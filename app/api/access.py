@@ -31,7 +31,7 @@ def router_for(role: Role, tag: str) -> APIRouter:
 
             async def check_then_handle(request: Request) -> Response:
                 # Not a dependency: FastAPI reads and parses the body before it runs those.
-                request.state.key = await _check_key(request, role)
+                await _check_key(request, role)
                 return await handle(request)
 
             return check_then_handle
@@ -63,17 +63,17 @@ async def presented_key(request: Request) -> tuple[Key | None, str]:
     return await run_in_threadpool(look_up) if secret else None, secret
 
 
-async def _check_key(request: Request, role: Role) -> Key:
+async def _check_key(request: Request, role: Role) -> None:
     key, secret = await presented_key(request)
     if key is None:
         raise HTTPException(401, "Send a valid key as 'Authorization: Bearer KEY'", {"WWW-Authenticate": "Bearer"})
+    request.state.key = key  # before it may be refused, for the audit log
     if request.method != "GET" and "authorization" not in request.headers:
         sent = request.headers.get(CSRF_HEADER, "")
         if not hmac.compare_digest(sent.encode(), csrf_token(secret).encode()):
             raise HTTPException(403, f"A change made with the sign-in cookie needs the header {CSRF_HEADER}")
     if not key.may_act_as(role):
         raise HTTPException(403, f"This needs the role {role}; the key has the role {key.role}")
-    return key
 
 
 async def _depot(request: Request) -> Depot:

@@ -30,19 +30,19 @@ def build_houses(depot: Depot, now: datetime) -> dict[str, tuple[Scans, AirReadi
     weather = _weather(start)
     recent_c = round(float(weather.temperature_c[: PAST_H + 1].mean()), 1)
     cool = Design(region="south_west", temperature_c=recent_c, ground_c=recent_c, patchiness_c=1.2)
-    warm = replace(cool, temperature_c=23, ground_c=20, grain="corn", moisture_pct=13.5, wall_w_m2_k=0.4)
+    warm = replace(cool, temperature_c=25, ground_c=21, grain="corn", moisture_pct=13.5, wall_w_m2_k=0.4)
     run = PileFans(now - 45 * DAY, now - 44 * DAY)
     houses: list[tuple[str, Design, list[Event], list[LogEntry]]] = [
-        ("Wheat, east", cool, [HotSpot(now - 19 * DAY, end, 5, 3, 2, rise_c_per_day=0.8)], []),
-        ("New corn", warm, [run], [FanRun(start=run.start, end=run.end, mode="cooling")]),
+        ("东仓 East", cool, [HotSpot(now - 19 * DAY, end, 5, 3, 2, rise_c_per_day=0.8)], []),
+        ("新粮仓 New corn", warm, [run], [FanRun(start=run.start, end=run.end, mode="cooling")]),
         (
-            "Paddy",
+            "稻谷仓 Paddy",
             replace(cool, grid=Grid(5, 8, 4), grain="paddy", moisture_pct=13),
             [],
             [Sealing(kind="fumigation", start=now - 6 * DAY, end=end + DAY)],
         ),
-        ("Wheat, west", replace(cool, grid=Grid(6, 5, 4)), [SensorFault(now - 9 * DAY, end, 2, 4, None)], []),
-        ("Soybeans", replace(cool, grid=Grid(5, 6, 3), grain="soybean", depth_m=4.5), [], []),
+        ("西仓 West", replace(cool, grid=Grid(6, 5, 4)), [SensorFault(now - 9 * DAY, end, 2, 4, None)], []),
+        ("大豆仓 Soybeans", replace(cool, grid=Grid(5, 6, 3), grain="soybean", depth_m=4.5), [], []),
     ]
     readings = {}
     for number, (name, design, events, log) in enumerate(houses, 1):
@@ -69,7 +69,7 @@ def _weather(start: datetime) -> Weather:
 
 def _facts(name: str, design: Design) -> WarehouseFacts:
     return WarehouseFacts(
-        name=f"{name} (simulated)",
+        name=f"{name} (模拟 simulated)",
         grain=design.grain,
         tonnes=round(design.tonnes),
         length_m=design.length_m,

@@ -14,7 +14,7 @@ from app.advice.reasons import Reason
 from app.errors import NotFoundError
 from app.service.depot import Depot
 from app.store.advice import Summary, last_report, last_summaries
-from app.store.alerts import Alert, list_alerts
+from app.store.alerts import Alert, list_alerts, open_severities
 from app.store.keeper_log import sealed_warehouses
 from app.store.warehouses import all_facts, warehouse_ids
 
@@ -65,18 +65,18 @@ def overview(depot: Depot) -> list[WarehouseOverview]:
     with depot.store.read() as connection:
         ids, facts, summaries = warehouse_ids(connection), all_facts(connection), last_summaries(connection)
         sealed = sealed_warehouses(connection, now)
-        for alert in list_alerts(connection, None, "open")[0]:
-            alerts[alert.warehouse_id].append(alert)
+        for warehouse_id, severity, unseen in open_severities(connection):
+            alerts[warehouse_id].append((severity, unseen))
     rows = []
     for each in ids:
-        summary, severities = summaries.get(each), [alert.finding.severity for alert in alerts[each]]
+        summary, severities = summaries.get(each), [severity for severity, _ in alerts[each]]
         row = WarehouseOverview(
             id=each,
-            facts=facts.get(each, WarehouseFacts()),
+            facts=facts.get(each) or WarehouseFacts(),
             summary=summary and (_withheld(depot, summary, sealed.get(each), now) or summary),
             outdated=summary is not None and _is_outdated(summary, now),
             open_alerts=len(severities),
-            unacknowledged_alerts=sum(alert.acknowledged_at is None for alert in alerts[each]),
+            unacknowledged_alerts=sum(unseen for _, unseen in alerts[each]),
             gravest_alert=max(severities, key=get_args(Severity).index, default=None),
         )
         rows.append(row)

@@ -10,6 +10,7 @@ from app.advice.reasons import Reason
 from app.advice.situation import Situation
 from app.forecast.history_limits import MIN_HISTORY_DAYS
 from app.grain.coverage import coverage
+from app.grain.interventions import empty_days
 from app.service.depot import Depot
 from app.store.advice import ForecastStatus, Summary
 
@@ -37,7 +38,7 @@ def summarise(depot: Depot, situation: Situation, advice: Advice) -> Summary:
         last_air=seen.air_time,
         grid=scans.grid if len(scans) else None,
         good_share=coverage(last_week).good_share,
-        forecast=_forecast_status(depot, situation, advice),
+        forecast=_forecast_status(depot, situation),
     )
 
 
@@ -45,10 +46,10 @@ def is_stale(depot: Depot, origin: date, today: date) -> bool:
     return today - origin > timedelta(days=depot.settings.advice.max_grain_age_days)
 
 
-def _forecast_status(depot: Depot, situation: Situation, advice: Advice) -> ForecastStatus:
+def _forecast_status(depot: Depot, situation: Situation) -> ForecastStatus:
     origin = situation.forecast.origin if situation.forecast else None
     days = len(situation.history) if situation.history else 0
-    if advice.action == "no_advice":
+    if situation.history and empty_days(situation.history)[-1]:
         return ForecastStatus(state="empty", origin=origin, reason=Reason.of("empty_house"))
     if origin is None and days < MIN_HISTORY_DAYS:
         reason = Reason.of("too_few_readings", days=days, needed_days=MIN_HISTORY_DAYS)

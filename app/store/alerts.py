@@ -47,6 +47,12 @@ def list_alerts(
     return [Alert.model_validate(row) for row in rows], total
 
 
+def open_severities(connection: sa.Connection) -> list[tuple[str, Severity, bool]]:
+    """Of each open alert: its warehouse, its severity, and whether it is still to be acknowledged."""
+    columns = alerts.c.warehouse_id, alerts.c.finding["severity"].as_string(), alerts.c.acknowledged_at.is_(None)
+    return [tuple(row) for row in connection.execute(sa.select(*columns).filter_by(replay=False, closed_at=None))]
+
+
 def reconcile_alerts(
     connection: sa.Connection, warehouse_id: str, findings: Sequence[Finding], now: datetime, *, replay: bool
 ) -> None:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 import xlsxwriter
+import xlwt
 
 from app.errors import InputError, TooLargeError
 from app.service.ingest import import_paths
@@ -335,3 +336,14 @@ def test_a_weather_forecast_may_lie_in_the_future():
     assert air.outside_c.tolist() == [20, 21.5]
     with pytest.raises(InputError, match="needs rows of time, outside_temperature and outside_humidity"):
         read_weather_file(write_csv(FILE, [row[:2] for row in rows]), ZoneInfo("UTC"))
+
+
+def test_a_workbook_of_excel_97(depot):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("粮温")
+    for number, row in enumerate([HEADER, *point_rows()]):
+        for column, cell in enumerate(row):
+            sheet.write(number, column, cell)
+    book.save("old.xls")
+    take(depot, path=Path("old.xls"))
+    assert_is_the_house(stored(depot))
