@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from app.advice.actions import Case, decide
 from app.advice.advice import Advice
 from app.advice.concerns import block_concerns, demand_reasons, events_ahead
-from app.advice.conditions import Condition
+from app.advice.conditions import Condition, unmet
 from app.advice.demand import Demand
 from app.advice.facts import Mode
 from app.advice.fans import Fans, fan_state, recent, restart_guards
-from app.advice.guards import SEALED, house_guards, local_day, sample_guards
-from app.advice.modes import MODES, ModeVerdict, permit_of
+from app.advice.guards import SEALED, coming_closure, house_guards, local_day, sample_guards
+from app.advice.modes import MODES, PILE_MODES, ModeVerdict, permit_of
 from app.advice.needs import need
 from app.advice.observation import Observation, mode_input, observe
 from app.advice.outlook import outlook
@@ -39,6 +39,10 @@ def advise(
     seen, fans = observe(situation, settings), fan_state(situation, previous, settings)
     guards = house_guards(situation, seen, urgent, settings)
     verdicts = {mode: _verdict(mode, situation, seen, fans, guards, settings) for mode in MODES}
+    if fans.through_pile and not any(verdicts[mode].needed and verdicts[mode].allowed for mode in PILE_MODES):
+        # Or "keep running", meant for the headspace, would be read as meant for the pile.
+        headspace_guards = [*guards, unmet("pile_fans_first")]
+        verdicts["heat_dissipation"] = _verdict("heat_dissipation", situation, seen, fans, headspace_guards, settings)
     empty = any(guard.code == "empty_house" for guard in guards)
     pile, buried_c, events = None if empty else seen.pile, seen.buried_c, events_ahead(situation, demand, settings)
 
@@ -54,6 +58,8 @@ def advise(
         view = outlook(situation, pile, buried_c, needed, mode, last_action, settings)
         blocks = block_concerns(pile, buried_c, events or [], mode == "cooling", settings)
         notes = [*view.warnings, *demand_reasons(blocks), *view.cannot_cool, *notes]
+    closure = coming_closure(situation)
+    notes = [*closure, *notes] if mode else notes
     if fans.forgotten:
         notes.append(Reason.of("run_left_open", since=local_day(fans.forgotten.start, situation)))
 
@@ -131,6 +137,7 @@ def _missing(situation: Situation, seen: Observation, has_forecast: bool) -> lis
     known = {
         "missing_grain": facts.grain is not None,
         "missing_moisture": seen.sample is not None,
+        "missing_climate": facts.subtropical is not None,
         "missing_depth": facts.depth_m is not None,
         "missing_storage_class": facts.storage_class is not None,
         "missing_headspace": seen.pile is None or seen.pile.headspace_c is not None,

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 import numpy as np
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, SerializationInfo, field_serializer
 
 from app.advice.facts import Strict
 from app.advice.reasons import Reason
@@ -42,9 +42,14 @@ class Finding(BaseModel):
     row: int | None = None
     column: int | None = None
     layer: int | None = None
-    sensors: tuple[Sensor, ...] = Field((), description="All that belong to the cause, counted from 0")
+    sensors: tuple[Sensor, ...] = Field((), description="Row, column and layer of all that belong to the cause")
     opened_c: float | None = Field(None, description="The temperature at which heating was first reported")
     clear_since: AwareDatetime | None = Field(None, description="The scan since which the cause has not been seen")
+
+    @field_serializer("sensors")
+    def _counted_from_one(self, sensors: tuple[Sensor, ...], info: SerializationInfo) -> tuple[Sensor, ...]:
+        """As users count; the store keeps them from 0."""
+        return sensors if info.round_trip else tuple((row + 1, column + 1, layer + 1) for row, column, layer in sensors)
 
 
 def of_kind(findings: Iterable[Finding], *kinds: Kind) -> list[Finding]:

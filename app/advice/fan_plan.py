@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from app.advice.advice import Advice
 from app.advice.facts import Mode, WarehouseFacts
 from app.advice.fan_schedule import FanHour, Prospect, roll, thrifty_hours
-from app.advice.guards import AIR_UNKNOWN, house_guards, sample_guards
+from app.advice.guards import AIR_UNKNOWN, coming_closure, house_guards, sample_guards
 from app.advice.hourly_air import daily_cycle_air, forecast_air
 from app.advice.modes import PILE_MODES
 from app.advice.observation import HOUR, observe
@@ -59,6 +59,12 @@ def plan_fans(situation: Situation, advice: Advice, weather: AirReadings | None,
     first_hour = now.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
     basis, airs, reasons = _air_ahead(situation, weather, first_hour)
     hours_ahead, airs = len(airs), [seen.air, *airs[1:]]
+    for ahead in range(1, len(airs)):
+        begins = first_hour + ahead * HOUR
+        if any(
+            period.start < begins + HOUR and (period.end is None or period.end > begins) for period in situation.coming
+        ):
+            airs[ahead] = None
     fires = [reason for reason in advice.reasons if reason.code == "possible_fire"]
     guards = [g.reason for g in house_guards(situation, seen, fires, settings) if g.code not in AIR_UNKNOWN]
     needed = [
@@ -78,6 +84,7 @@ def plan_fans(situation: Situation, advice: Advice, weather: AirReadings | None,
         hours = thrifty_hours(prospect, usable)
         first_planned = hours[0].ahead if hours else len(airs)
         spare = [hour for place, hour in enumerate(usable) if place == hour.ahead < first_planned]
+        reasons += coming_closure(situation)
         reasons += [Reason.of("plan_colder_air_coming")] if spare else []
         reasons += [Reason.of("plan_no_window", hours=hours_ahead)] if hours_ahead and not hours else []
         reasons += [Reason.of("inspect_first")] if hours and advice.action == "inspect" else []

@@ -23,6 +23,10 @@ class Fans:
     forgotten: FanRun | None  # logged, and open for too long to believe
     last_stop: Stop | None
 
+    @property
+    def through_pile(self) -> bool:
+        return self.advised in PILE_MODES or (self.run is not None and self.run.mode != "heat_dissipation")
+
 
 def recent(previous: Advice | None, now: datetime) -> Advice | None:
     return previous if previous and now - MEMORY <= previous.time <= now else None
@@ -33,11 +37,13 @@ def fan_state(situation: Situation, previous: Advice | None, settings: AdviceSet
     now = situation.now
     runs = [entry for entry in situation.log if isinstance(entry, FanRun)]
     run = forgotten = None
-    if under_way := [entry for entry in runs if entry.covers(now)]:
-        run = under_way[-1]
-        superseded = any(other.start > run.start and other.mode == run.mode for other in runs)
-        if run.end is None and (superseded or now - run.start > settings.max_fan_run_days * DAY):
-            run, forgotten = None, run
+    # The last one counts, but the pile's fans before the headspace's: they do the harm.
+    for entry in sorted((r for r in runs if r.covers(now)), key=lambda r: r.mode != "heat_dissipation"):
+        superseded = any(other.start > entry.start and other.mode == entry.mode for other in runs)
+        if entry.end is None and (superseded or now - entry.start > settings.max_fan_run_days * DAY):
+            forgotten = entry
+        else:
+            run = entry
     stop = previous.last_stop if previous else None
     if stop and (run.start > stop.time if run else now - stop.time > DAY):
         stop = None

@@ -38,7 +38,7 @@ def house_guards(
         guards.append(unmet("stale_grain", age_days=age_days, limit_days=settings.max_grain_age_days))
     elif any(isinstance(e, Handling) and e.end and seen.scan_time < e.end <= situation.now for e in situation.log):
         guards.append(unmet("scan_predates_handling"))
-    elif empty_days(situation.history)[situation.history.scanned][-1]:
+    if situation.history and empty_days(situation.history)[-1]:
         guards.append(unmet("empty_house"))
     if seen.air_time is None:
         guards.append(unmet("no_air_readings"))
@@ -54,6 +54,12 @@ def sample_guards(mode: Mode, seen: Observation, now: datetime) -> list[Conditio
     if mode == "conditioning" and seen.sample and now - seen.sample.time > CONDITIONING_SAMPLE_DAYS * DAY:
         return [unmet("old_sample", age_days=(now - seen.sample.time) / DAY, limit_days=CONDITIONING_SAMPLE_DAYS)]
     return []
+
+
+def coming_closure(situation: Situation) -> list[Reason]:
+    """The first logged period of the next week during which the fans must be off."""
+    starts = [period.start for period in situation.coming if period.start - situation.now < 7 * DAY]
+    return [Reason.of("closure_ahead", since=local_day(min(starts), situation))] if starts else []
 
 
 def local_day(moment: datetime, situation: Situation) -> str:

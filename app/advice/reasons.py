@@ -71,6 +71,8 @@ SENTENCES = {
     "inspect_first": "Once the grain is inspected the fans may run; if insects cause the heat, fumigate first.",
     # The fans
     "stop_fans": "Stop the fans if they are running.",
+    "pile_fans_first": "Stop the pile's fans, and end their run in the log, before airing the headspace.",
+    "closure_ahead": "The log has the house sealed, or grain moved, from {since}: stop the fans before that.",
     "headspace_fans_only": "Run the headspace fans only; the pile's fans stay off.",
     "unlogged_may_start": "No fan run is logged. If the fans are off, they may be started.",
     "unlogged_may_not_start": "Running fans may go on, but this air is too mild to start them; no fan run is logged.",
@@ -101,6 +103,7 @@ SENTENCES = {
     "missing_grain": "The grain type is not set, so the strictest one is assumed.",
     "missing_moisture": "There is no recent moisture sample: safe moisture is assumed, and drying is not offered.",
     "missing_depth": "The pile's depth is not set, so it counts as too deep to dry or condition.",
+    "missing_climate": "It is not set whether the depot is subtropical, so the temperate limits apply.",
     "missing_headspace": "There is no recent reading of the headspace.",
     "missing_storage_class": "The storage class is not set, so its limits are not checked.",
     "missing_forecast": "There is no recent forecast, so future demand is not considered.",
@@ -111,7 +114,7 @@ SENTENCES = {
     "missing_scan_before": "There is no scan from the {days} days before the run.",
     "missing_scan_after": "There is no scan from the {days} days after the run.",
     "unchecked_rain": "No precipitation is reported: check that it is not raining or snowing.",
-    "unchecked_fumigation": "No fumigation is logged: check that none is under way.",
+    "unchecked_fumigation": "No fumigation is logged for now: check that none is under way.",
     # Fan runs and the fan plan
     "run_not_ended": "The run has not ended.",
     "run_did_not_cool": "The grain did not cool, so there is no energy per degree.",

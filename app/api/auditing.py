@@ -22,7 +22,9 @@ class Auditing:
         async def audit_then_send(message: Message) -> None:
             if message["type"] == "http.response.start" and (key := scope.get("state", {}).get("key")):
                 status = message["status"]
-                if status != 503 and (status >= 400 or not scope["path"].endswith(PUSHES)):
+                if status != 503 and (
+                    status >= 400 or scope["state"].get("changed_log") or not scope["path"].endswith(PUSHES)
+                ):
                     await run_in_threadpool(
                         self._record, f"key:{key.name}", f"{scope['method']} {scope['path']} {status}"
                     )

@@ -17,7 +17,7 @@ from app.grain.blocks import VARIABLES, axis_groups
 from app.grain.field_forecast import HORIZON_DAYS
 from app.service.accuracy import AccuracyRecord, accuracy_record
 from app.service.summaries import is_stale
-from app.store.advice import last_report
+from app.store.advice import last_summaries
 from app.store.forecasts import (
     ForecastLabel,
     IssuedForecast,
@@ -82,11 +82,14 @@ def _chosen_forecast(
             if issued := forecast_from(connection, warehouse_id, origin):
                 return issued
             raise NotFoundError(f"warehouse {warehouse_id!r} has no forecast from {origin}")
-        if issued := current_forecast(connection, warehouse_id, depot.day(datetime.now(UTC))):
-            return issued
-        report = last_report(connection, warehouse_id)
-    cause = report and report.summary.forecast.reason
-    raise NotFoundError(f"warehouse {warehouse_id!r} has no forecast yet. {describe(cause) if cause else ''}".strip())
+        issued = current_forecast(connection, warehouse_id, depot.day(datetime.now(UTC)))
+        latest = last_summaries(connection, warehouse_id).get(warehouse_id)
+    if issued and not (latest and latest.forecast.state == "empty"):
+        return issued
+    cause = latest and latest.forecast.reason
+    raise NotFoundError(
+        f"warehouse {warehouse_id!r} has no current forecast. {describe(cause) if cause else ''}".strip()
+    )
 
 
 Chosen = Annotated[IssuedForecast, Depends(_chosen_forecast)]

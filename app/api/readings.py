@@ -119,12 +119,15 @@ def push_air(
 
 @operator.post("/records")
 def push_records(
+    request: Request,
     depot: ThisDepot,
     options: Options,
     records: Annotated[list[dict[str, Any]] | dict[str, Any], Body(examples=[[_RECORD]])],
 ) -> ImportReport:
     """Stores platform records, or any records whose keys are the columns of a file that Granair reads."""
-    return import_records(depot, records, options)
+    report = import_records(depot, records, options)
+    request.state.changed_log = any(house.log_changes for house in report.warehouses)  # for the audit log
+    return report
 
 
 _FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}

@@ -17,7 +17,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Forecast and advise once, and print the advice."""
-    depot = open_depot()
+    depot = open_depot(warehouse)
     if not (warehouse_ids := depot.warehouses(warehouse)):
         raise NotFoundError("there are no warehouses yet: `granair import` their readings, or `granair serve` a source")
     if as_of:
@@ -63,7 +63,7 @@ def check(
 
     settings = load_settings()
     readings = (moisture, grain_temperature, air_temperature, air_humidity)
-    subtropical = settings.subtropical if subtropical is None else subtropical
+    subtropical = bool(settings.subtropical) if subtropical is None else subtropical
     result = check_modes(grain.lower(), *readings, subtropical, settings.advice, headspace_temperature)
     if as_json:
         print(result.model_dump_json(indent=2))

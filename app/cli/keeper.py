@@ -82,6 +82,23 @@ def set_facts(
     show_warehouse(warehouse)
 
 
+@warehouse_commands.command("forget")
+def forget(
+    warehouse: WarehouseId,
+    entirely: Annotated[bool, typer.Option("--entirely", help="Also its facts, the keeper's log and its name")] = False,
+) -> None:
+    """Remove readings that were stored wrongly, with all that came of them. Stop the service first.
+
+    A backup is made before. Sources are then read again from the start.
+    """
+    from app.service.upkeep import forget_warehouse
+
+    depot = open_depot(warehouse)
+    saved = forget_warehouse(depot, warehouse, entirely)
+    audit_command(depot)
+    print(f"Removed {'warehouse' if entirely else 'the readings of'} {warehouse}. The store as it was is in {saved}.")
+
+
 @log_commands.command("add")
 def add_entry(
     kind: Annotated[Kind, typer.Argument()],

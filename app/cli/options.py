@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.output import author
+from app.errors import NotFoundError
 
 if TYPE_CHECKING:
     from app.service.depot import Depot
@@ -28,7 +29,9 @@ def open_depot(warehouse_id: str | None = None) -> "Depot":
     from app.service.depot import Depot
 
     depot = Depot.open()
-    depot.warehouses(warehouse_id)
+    if warehouse_id is not None and warehouse_id not in (known := depot.warehouses()):
+        listed = f"there are: {', '.join(known[:20])}" if known else f"the store {depot.store} is empty"
+        raise NotFoundError(f"there is no warehouse {warehouse_id!r}; {listed}")
     return depot
 
 

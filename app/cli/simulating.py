@@ -10,7 +10,7 @@ from app.cli.options import Seed
 
 def simulate(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Gets grain.csv and air.csv")] = Path("simulated"),
-    warehouse: Annotated[str, typer.Option(metavar="ID", help="Its name in the files")] = "simulated-1",
+    warehouse: Annotated[str, typer.Option(metavar="ID", help="Its name in the files")] = "house-1",
     days: Annotated[int, typer.Option(min=1, max=3660, help="Ending at the present hour")] = 365,
     region: Annotated[
         str, typer.Option(help="alpine, cold_dry, cold_humid, temperate_dry, temperate_humid, south_west or hot_humid")

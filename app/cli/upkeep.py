@@ -7,13 +7,17 @@ from typing import Annotated
 import typer
 
 from app.cli.options import audit_command, open_depot
+from app.errors import NotFoundError
 
 
 def backup(file: Annotated[Path, typer.Argument(help="A zip file")]) -> None:
     """Save the store and the models trained here. The service may be running."""
     from app.service.backup import write_backup
 
-    print(f"Saved {len(write_backup(open_depot(), file))} warehouses to {file}. The settings are not in it.")
+    depot = open_depot()
+    if not depot.warehouses():
+        raise NotFoundError(f"the store {depot.store} has no warehouses to save; is this the service's folder?")
+    print(f"Saved {len(write_backup(depot, file))} warehouses to {file}. The settings are not in it.")
 
 
 def restore(

@@ -33,6 +33,10 @@ def write_backup(depot: Depot, path: Path) -> list[str]:
     if path.exists() and not _is_backup(path):
         raise ConflictError(f"{path} is already there and is no Granair backup, so it is left as it is")
     with _draft_folder(path.parent) as folder:
+        if path.exists() and (lost := _warehouses_in(path, folder) - set(depot.warehouses())):
+            raise ConflictError(
+                f"{path} holds warehouse {min(lost)!r}, which {depot.store} lacks, so it is left as it is"
+            )
         with _scratch_store(folder) as copy, depot.store.read() as source, copy.write() as target:
             copy_store(source, target)
             saved, models = warehouse_ids(target), model_files(target)
@@ -59,16 +63,18 @@ def restore_backup(depot: Depot, path: Path, *, replace: bool = False) -> tuple[
             raise ConflictError(f"the store {depot.store} is not empty; --replace saves it and then replaces it")
         _unpack(path, folder)
         with _scratch_store(folder) as copy, copy.read() as source:
-            before = (
-                depot.backup_folder / f"before-restore-{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}.zip" if occupied else None
-            )
-            if before:
-                write_backup(depot, before)
+            before = save_before(depot, "restore") if occupied else None
             for model in folder.glob("models/*.safetensors"):
                 model.replace(depot.models_folder / model.name)
             with depot.store.write() as target:
                 copy_store(source, target)
             return warehouse_ids(source), before
+
+
+def save_before(depot: Depot, deed: str) -> Path:
+    path = depot.backup_folder / f"before-{deed}-{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}.zip"
+    write_backup(depot, path)
+    return path
 
 
 def scheduled_backups(depot: Depot) -> dict[datetime, Path]:
@@ -113,6 +119,13 @@ def _draft_folder(parent: Path) -> Iterator[Path]:
 
 def _scratch_store(folder: Path) -> closing[Store]:
     return closing(Store(f"sqlite:///{folder / STORE_NAME}", scratch=True))
+
+
+def _warehouses_in(path: Path, scratch: Path) -> set[str]:
+    with _draft_folder(scratch) as folder:
+        _unpack(path, folder)
+        with _scratch_store(folder) as copy, copy.read() as connection:
+            return set(warehouse_ids(connection))
 
 
 def _is_backup(path: Path) -> bool:

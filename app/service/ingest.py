@@ -1,6 +1,6 @@
 """Takes in files and pushed readings: everything is read first, then stored in one transaction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from app.errors import InputError
 from app.grain.clock import to_datetime
+from app.grain.quality import Verdict, check_air, check_scans
 from app.service.depot import Depot
 from app.sources.collector import Delivery
 from app.sources.files import FileReader
@@ -21,6 +22,8 @@ from app.store.readings import load_scans, save_air, save_scans
 from app.store.revisions import Saved
 from app.store.source_log import SourceLog
 from app.store.warehouses import check_name
+
+SAMPLED = 200  # of the newest readings
 
 
 class WarehouseImport(BaseModel):
@@ -118,4 +121,25 @@ def _store(depot: Depot, reader: FileReader, dry_run: bool) -> ImportReport:
         saved = [save_delivery(connection, name, delivery, "import") for name, delivery in deliveries.items()]
         if dry_run:
             connection.rollback()
-    return ImportReport(warehouses=saved, notes=reader.notes, dry_run=dry_run)
+    notes = [
+        *reader.notes,
+        *(note for name, delivery in deliveries.items() for note in _mostly_rejected(name, delivery)),
+    ]
+    return ImportReport(warehouses=saved, notes=notes, dry_run=dry_run)
+
+
+def _mostly_rejected(warehouse_id: str, delivery: Delivery) -> Iterator[str]:
+    """Such as humidity written as a fraction, or temperatures in tenths."""
+    air = delivery.air.select(slice(-SAMPLED, None))
+    checked = check_air(air)
+    names = {"inside_c": "inside temperatures", "outside_c": "outside temperatures"}
+    names |= {"inside_rh_pct": "inside humidities", "outside_rh_pct": "outside humidities"}
+    counts = {text: [np.isfinite(getattr(each, name)).sum() for each in (air, checked)] for name, text in names.items()}
+    if delivery.scans:
+        verdicts = check_scans(max(delivery.scans, key=len).select(slice(-SAMPLED, None))).verdicts
+        reported = ~np.isin(verdicts, (Verdict.MISSING, Verdict.NOT_FITTED))
+        counts["grain temperatures"] = [reported.sum(), (verdicts == Verdict.GOOD).sum()]
+    for what, (given, good) in counts.items():
+        if good < given / 2:
+            share = f"{1 - good / given:.0%} of the newest {what}"
+            yield f"{warehouse_id}: {share} cannot be true and will not be used; are they in °C and %?"

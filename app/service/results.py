@@ -53,7 +53,9 @@ def warehouse_advice(depot: Depot, warehouse_id: str, *, replay: bool = False) -
     shown: dict[str, Any] = {**dict(advice), "summary": summary, "fan_plan": report.details.fan_plan}
     if not replay and (withheld := _withheld(depot, summary, sealing, now)):
         modes = [mode.model_copy(update={"allowed": False, "reasons": [withheld.why]}) for mode in advice.modes]
-        shown |= {"action": withheld.action, "mode": "none", "reasons": [withheld.why], "modes": modes}
+        may_be_on = advice.mode != "none" or advice.fan_run_logged or advice.last_stop is not None
+        reasons = [withheld.why, *[Reason.of("stop_fans")] * may_be_on]
+        shown |= {"action": withheld.action, "mode": "none", "reasons": reasons, "modes": modes}
         shown |= {"summary": withheld, "fan_plan": None, "unchecked": [], "remedies": []}
     outdated = not replay and _is_outdated(summary, now)
     return WarehouseAdvice(**shown, warehouse_id=warehouse_id, replay=replay, outdated=outdated, alerts=alerts)
@@ -98,7 +100,8 @@ def _withheld(depot: Depot, summary: Summary, sealing: Sealing | None, now: date
         if summary.action == "inspect":
             return summary.model_copy(update={"mode": "none"})
         why = Reason.of("advice_outdated", age_h=abs(now - summary.time) / timedelta(hours=1))
-        return summary.model_copy(update={"action": "wait", "mode": "none", "why": why})
+        action = "pause" if summary.action == "keep_running" else "wait"
+        return summary.model_copy(update={"action": action, "mode": "none", "why": why})
     return None
 
 

@@ -3,10 +3,10 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from app.advice.alert_findings import AlertSettings
@@ -20,15 +20,19 @@ from app.sources.settings import SourceSettings
 SETTINGS_FILE = Path("granair.toml")
 PREFIX = "GRANAIR_"
 
+Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_nested_delimiter="__", extra="forbid")
 
-    data_dir: Path = Field(Path("granair-data"), description="Holds the SQLite store, trained models and caches")
+    data_dir: Folder = Field(Path("granair-data"), description="Holds the SQLite store, trained models and caches")
     database_url: SecretStr | None = Field(None, description="Moves the store: mysql://USER:PASSWORD@HOST/DATABASE")
     store_timeout_s: int = Field(60, ge=1, le=3600, description="How long to wait for a busy or silent store")
     zone: ZoneInfo = Field(ZoneInfo("Asia/Shanghai"), description="The depot's time zone")
-    subtropical: bool = Field(False, description="Use the subtropical limits of the ventilation rules")
+    subtropical: bool | None = Field(
+        None, description="Whether the subtropical limits apply; until it is set they do not"
+    )
     device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the networks run")
     language: Literal["zh", "en"] = Field(
         "zh", description="Of notifications, and of the dashboard until one is chosen"
@@ -39,7 +43,7 @@ class Settings(BaseSettings):
     pull_interval_s: int = Field(300, ge=1, le=86400, description="How often the sources are read")
     learn_on_site: bool = Field(True, description="Adapt each warehouse's forecaster to its own past")
     backups_kept: int = Field(7, ge=0, le=1000, description="Daily backups to keep; 0 makes none")
-    backup_dir: Path | None = Field(None, description="Best on another disk; by default backups/ in the data folder")
+    backup_dir: Folder | None = Field(None, description="Best on another disk; by default backups/ in the data folder")
     webhooks: dict[str, WebhookSettings] = Field({}, description="Where notifications go, each under a name of yours")
     sources: dict[str, SourceSettings] = Field({}, description="The depot's MySQL tables, each under a name of yours")
     open_meteo: OpenMeteoSettings | None = Field(None, description="Fetch weather forecasts; off unless it is set")

@@ -35,7 +35,7 @@ def settings_template() -> str:
     defaults = Settings.model_construct()
     values = defaults.model_dump(mode="json")
     values["database_url"] = "mysql://granair:PASSWORD@127.0.0.1/granair"
-    values["backup_dir"] = "granair-data/backups"
+    values |= {"backup_dir": "granair-data/backups", "subtropical": False}
     lines = ["# Granair's settings, with their defaults. Remove the # before a line to change it.", ""]
     lines += _lines(defaults, values)
     for name, section in defaults:

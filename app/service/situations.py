@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import sqlalchemy as sa
 
-from app.advice.facts import WarehouseFacts
+from app.advice.facts import Handling, Sealing, WarehouseFacts
 from app.advice.situation import LOOKBACK_DAYS, Situation
 from app.errors import TooFewReadingsError
 from app.grain.daily import DailyHistory, daily_history
@@ -12,8 +12,8 @@ from app.grain.field_forecast import FieldForecast
 from app.grain.quality import CheckedScans, check_air, check_scans
 from app.grain.readings import AirReadings
 from app.service.depot import Depot
-from app.store.keeper_log import load_log
-from app.store.readings import air_stamped_ahead, last_scan_time, load_air, load_scans
+from app.store.keeper_log import load_log, start_of
+from app.store.readings import air_stamped_ahead, last_scan_time, load_air, load_scans, next_reading_time
 from app.store.warehouses import load_facts
 
 ALL_DAYS = 100 * 365
@@ -40,6 +40,15 @@ def whole_history(depot: Depot, warehouse_id: str) -> DailyHistory:
     return load_history(depot, warehouse_id, datetime.now(UTC), ALL_DAYS)
 
 
+def next_turn(depot: Depot, warehouse_id: str, now: datetime) -> datetime | None:
+    """When the situation will change by time alone: a stored reading comes due, or a logged period starts or ends."""
+    with depot.store.read() as connection:
+        times = [next_reading_time(connection, warehouse_id, now)]
+        for entry in (record.entry for record in load_log(connection, warehouse_id)):
+            times += [start_of(entry), getattr(entry, "end", None)]
+    return min((time for time in times if time and time > now), default=None)
+
+
 def effective_facts(depot: Depot, connection: sa.Connection, warehouse_id: str) -> WarehouseFacts:
     facts = load_facts(connection, warehouse_id).facts
     return (
@@ -53,10 +62,13 @@ def load_situation(depot: Depot, warehouse_id: str, now: datetime, forecast: Fie
         scans, air = load_checked(connection, warehouse_id, now, LOOKBACK_DAYS)
         facts = effective_facts(depot, connection, warehouse_id)
         ahead = air_stamped_ahead(connection, warehouse_id, now)
-        log = [record.entry for record in load_log(connection, warehouse_id, now)]
+        records = load_log(connection, warehouse_id)
+    log = [record.entry for record in records if start_of(record.entry) <= now]
+    known = (record.entry for record in records if record.recorded_at <= now)
+    coming = [entry for entry in known if isinstance(entry, Sealing | Handling) and entry.start > now]
     try:
         history = daily_history(scans, air, depot.zone)
     except TooFewReadingsError:
         history = None
     fits = forecast is not None and forecast.sensors_c.shape[1:] == scans.grid
-    return Situation(now, depot.zone, facts, log, scans, air, history, forecast if fits else None, ahead)
+    return Situation(now, depot.zone, facts, log, scans, air, history, forecast if fits else None, ahead, coming)

@@ -1,11 +1,14 @@
-"""The daily thinning of derived data."""
+"""Removing data: the daily thinning of what was derived, and readings that were stored wrongly."""
 
 from datetime import datetime
+from pathlib import Path
 
+from app.service.backup import save_before
 from app.service.depot import Depot
 from app.service.failures import for_each
 from app.service.notifying import webhook_states
 from app.store.changes import last_change
+from app.store.forgetting import forget
 from app.store.readings import last_scan_time
 from app.store.thinning import thin_depot, thin_warehouse
 from app.store.warehouses import input_revision
@@ -28,3 +31,12 @@ def thin(depot: Depot, now: datetime) -> dict[str, str]:
         with depot.store.write() as connection:
             thin_depot(connection, max(last_scans), min(delivered, default=last_change(connection)))
     return failures
+
+
+def forget_warehouse(depot: Depot, warehouse_id: str, entirely: bool) -> Path:
+    """Returns the backup made before."""
+    with depot.store.lock("worker"):
+        saved = save_before(depot, "forget")
+        with depot.store.write() as connection:
+            forget(connection, warehouse_id, entirely)
+    return saved

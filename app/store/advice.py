@@ -73,11 +73,12 @@ def last_report(connection: sa.Connection, warehouse_id: str, *, replay: bool | 
     return None if row is None else Report.model_validate(row, from_attributes=True)
 
 
-def last_summaries(connection: sa.Connection) -> dict[str, Summary]:
+def last_summaries(connection: sa.Connection, only: str | None = None) -> dict[str, Summary]:
     """The live one of every warehouse that has any."""
     own = advice.alias()
     newest = sa.select(own.c.id).filter_by(warehouse_id=tables.warehouses.c.id, replay=False).order_by(own.c.id.desc())
-    ids = list(connection.scalars(sa.select(newest.limit(1).scalar_subquery()).select_from(tables.warehouses)))
+    each = sa.select(newest.limit(1).scalar_subquery()).select_from(tables.warehouses)
+    ids = list(connection.scalars(each if only is None else each.where(tables.warehouses.c.id == only)))
     rows = connection.execute(sa.select(advice.c.warehouse_id, advice.c.summary).where(advice.c.id.in_(ids)))
     return {row.warehouse_id: Summary.model_validate(row.summary) for row in rows}
 

@@ -25,13 +25,9 @@ def start_of(entry: LogEntry) -> datetime:
     return entry.time if isinstance(entry, MoistureSample) else entry.start
 
 
-def load_log(
-    connection: sa.Connection, warehouse_id: str, until: datetime | None = None, *, withdrawn: bool = False
-) -> list[LogRecord]:
+def load_log(connection: sa.Connection, warehouse_id: str, *, withdrawn: bool = False) -> list[LogRecord]:
     """Oldest first."""
     query = log_entries.select().filter_by(warehouse_id=warehouse_id).order_by("start", "id")
-    if until:
-        query = query.where(log_entries.c.start <= until)
     if not withdrawn:
         query = query.filter_by(withdrawn_at=None)
     return [LogRecord.model_validate(dict(row)) for row in connection.execute(query).mappings()]

@@ -117,6 +117,15 @@ def last_air_time(connection: sa.Connection, warehouse_id: str, until: datetime)
     return _last_time(connection, tables.air_readings, warehouse_id, until)
 
 
+def next_reading_time(connection: sa.Connection, warehouse_id: str, after: datetime) -> datetime | None:
+    """Of a scan or air reading that is stored already, because its source's clock runs a little fast."""
+    first = (
+        sa.select(sa.func.min(c.time)).where(c.warehouse_id == warehouse_id, c.time > after)
+        for c in (tables.scans.c, tables.air_readings.c)
+    )
+    return min(filter(None, map(connection.scalar, first)), default=None)
+
+
 def air_stamped_ahead(connection: sa.Connection, warehouse_id: str, until: datetime) -> timedelta:
     """How long before its own time the last air reading was received; negative, unless a clock is wrong."""
     table = tables.air_readings

@@ -238,3 +238,16 @@ def test_demand_names_blocks_while_the_forecast_is_fresh():
     assert "demand_forecast" in codes(advice.reasons)
     advice = from_origin(date(2025, 11, 12))
     assert (advice.blocks, advice.missing[-1].code) == ([], "missing_forecast")
+
+
+@pytest.mark.parametrize("others", [[], [FanRun(start=NOW - HOUR / 2, mode="heat_dissipation")]])
+def test_pile_fans_that_must_stop_are_not_told_to_keep_running_for_the_headspace(others):
+    advice = None
+    for hour in range(4):
+        situation = scene((24, 24, 24), 22, 40, now=NOW + hour * HOUR, inside_c=36, log=[COOLING_RUN, *others])
+        advice = advice_for(situation, advice)
+        assert (advice.action in ("pause", "finished"), advice.mode) == (True, "none")
+        assert "stop_fans" in codes(advice.reasons)
+    ended = COOLING_RUN.model_copy(update={"end": NOW + 3.5 * HOUR})
+    later = scene((24, 24, 24), 22, 40, now=NOW + 4 * HOUR, inside_c=36, log=[ended])
+    assert advice_for(later, advice).mode == "heat_dissipation"

@@ -49,7 +49,7 @@ class House:
         return Situation(now, UTC, self.facts, log, scans, air, history, self.forecast)
 
     def findings(self, day, before=()):
-        stored = [Finding.model_validate_json(finding.model_dump_json()) for finding in before]
+        stored = [Finding.model_validate_json(finding.model_dump_json(round_trip=True)) for finding in before]
         assert stored == list(before)
         found = find_alerts(self.situation(day), stored, AlertSettings())
         assert len({finding.key for finding in found}) == len(found)

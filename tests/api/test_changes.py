@@ -51,3 +51,11 @@ def test_the_audit_log_has_changes_and_refusals_by_rest_and_command(depot, api, 
         ("key:operator", "PUT /api/v1/warehouses/一号仓 200"),
     ]
     assert [action for _, action in entries[3:]] == ["granair key create erp"]
+
+
+def test_a_push_is_audited_only_if_it_changes_the_log(api):
+    reading = {"time": "2025-05-01 14:00", "outside_temperature": 20, "outside_humidity": 50}
+    api().post("/records?warehouse=a", json=[reading]).raise_for_status()
+    assert api().get("/audit").json()["total"] == 0
+    api().post("/records?warehouse=a&period=fumigation", json=[{"start": "2025-05-01", "end": "2025-05-09"}])
+    assert [entry["action"] for entry in api().get("/audit").json()["items"]] == ["POST /api/v1/records 200"]

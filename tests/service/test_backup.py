@@ -91,3 +91,37 @@ def test_daily_backups_rotate_and_leave_other_files_alone(depot):
             backup.write_scheduled_backup(depot, now)
     assert list(backup.scheduled_backups(depot)) == [start + days * DAY for days in range(3, 10)]
     assert len(list(depot.backup_folder.iterdir())) == 8
+
+
+def test_a_backup_from_the_wrong_folder_leaves_the_good_one(depot, granair, monkeypatch):
+    add_house(depot, "a", NOON)
+    for _ in range(2):
+        granair("backup", "good.zip")
+    good = Path("good.zip").read_bytes()
+    monkeypatch.setenv("GRANAIR_DATA_DIR", "elsewhere")
+    assert "no warehouses" in granair("backup", "good.zip", fails=True)
+    add_house(Depot.open(), "b", NOON)
+    assert "holds warehouse 'a'" in granair("backup", "good.zip", fails=True)
+    assert Path("good.zip").read_bytes() == good
+
+
+def test_forgetting_removes_one_warehouses_readings_but_not_what_the_keeper_entered(
+    depot, store_kind, networks, granair
+):
+    live_in(depot, networks)
+    add_house(depot, "other", NOON, days=3)
+    before = contents(depot)
+    saved = granair("warehouse", "forget", "一号仓").split()[-1].rstrip(".")
+    after = contents(depot)
+    assert [len(after[name]) for name in ("scans", "forecasts", "trigger_events", "advice", "alerts")] == [
+        3,
+        0,
+        0,
+        0,
+        0,
+    ]
+    assert (after["facts"], after["log_entries"]) == (before["facts"], before["log_entries"])
+    granair("warehouse", "forget", "一号仓", "--entirely")
+    assert depot.warehouses() == ["other"]
+    granair("restore", saved, "--replace")
+    assert contents(depot)["scans"] == before["scans"]

@@ -11,6 +11,7 @@ from app.service.advising import update_advice
 from app.service.forecasting import daily_cutoff, update_forecast
 from app.service.results import overview, warehouse_advice
 from app.service.run_once import run_live, run_replay
+from app.service.weather import accept_weather
 from app.store.advice import last_report, list_summaries
 from app.store.alerts import acknowledge, list_alerts
 from app.store.forecasts import current_forecast, list_forecasts
@@ -172,6 +173,7 @@ def test_a_fumigation_withholds_the_go_ahead_before_any_job_has_run(depot, store
     keeper.record_entry(depot, "a", {"kind": "fumigation", "start": this_hour()}, "Li")
     for shown in (warehouse_advice(depot, "a"), overview(depot)[0].summary):
         assert (shown.action, shown.mode) == ("keep_closed", "none")
+    assert [reason.code for reason in warehouse_advice(depot, "a").reasons] == ["fumigation", "stop_fans"]
 
 
 @pytest.mark.parametrize(("last_c", "why"), [(75, "sudden_rise"), (85, "above_target"), (-127, "above_target")])
@@ -188,3 +190,35 @@ def test_air_from_a_clock_that_is_hours_ahead_gives_no_go_ahead(depot, store_kin
     add_house(depot, "a", this_hour() + 8 * HOUR)
     summary = update_advice(depot, networks, "a", this_hour() + 8 * HOUR).summary
     assert (summary.mode, summary.why.code) == ("none", "air_clock_ahead")
+
+
+def test_the_fan_plan_stops_before_a_fumigation_that_is_logged_ahead(depot, networks):
+    add_house(depot, "a", this_hour())
+    accept_weather(depot, readings(this_hour() + 7 * DAY, days=8)[1])
+    start = this_hour() + 12.5 * HOUR
+    keeper.record_entry(depot, "a", {"kind": "fumigation", "start": start, "end": start + 14 * DAY}, "Li")
+    details = update_advice(depot, networks, "a", this_hour() + HOUR).details
+    assert details.fan_plan.windows[-1].end == this_hour() + 12 * HOUR
+    assert "closure_ahead" in [reason.code for reason in details.advice.reasons]
+
+
+def test_an_empty_house_has_no_advice_and_no_forecast_even_when_its_feed_has_stopped(depot, networks, api):
+    scans, air = readings(NOON, air_c=20)
+    swing_c = 4 * np.sin(np.arange(15))
+    scans.temperatures_c[-15:] += swing_c[:, None, None, None]
+    store_house(depot, "a", scans, air)
+    for now in (NOON - 20 * DAY, NOON + 30 * DAY):
+        run_live(depot, networks, ["a"], now)
+    advice = warehouse_advice(depot, "a")
+    assert (advice.action, advice.blocks, advice.summary.forecast.state) == ("no_advice", [], "empty")
+    assert "empty" in api().get("/warehouses/a/vdi").json()["detail"]
+
+
+def test_rest_counts_the_sensors_of_an_alert_from_one(depot, networks, api):
+    scans, air = readings(NOON)
+    scans.temperatures_c[-9:, 0, 1, 2] = -127
+    store_house(depot, "a", scans, air)
+    for _ in range(2):
+        update_advice(depot, networks, "a", NOON)
+    (alert,) = api().get("/warehouses/a/alerts").json()["items"]
+    assert alert["finding"]["sensors"] == [[1, 2, 3]]

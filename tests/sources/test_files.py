@@ -347,3 +347,8 @@ def test_a_workbook_of_excel_97(depot):
     book.save("old.xls")
     take(depot, path=Path("old.xls"))
     assert_is_the_house(stored(depot))
+
+
+def test_humidity_written_as_a_fraction_is_pointed_out(depot):
+    rows = [["warehouse", "time", "outside_temperature", "outside_humidity"], ["a", TIMES[0], 20, 0.55]]
+    assert ["100% of the newest outside humidities" in note for note in take(depot, rows).notes] == [True]
