@@ -1,5 +1,7 @@
 """`granair serve`, `demo`, `init`, `doctor` and `key`."""
 
+import signal
+import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -32,6 +34,7 @@ def demo(port: Port = None) -> None:
     from app.service.demo import demo_depot
     from app.store.keys import create_key
 
+    _unwind_on_signals()
     print("Simulating a depot ...", flush=True)
     with demo_depot() as depot:
         with depot.store.write() as connection:
@@ -116,10 +119,13 @@ def revoke(name: str) -> None:
     print(f"The key {name!r} is revoked.")
 
 
+def _unwind_on_signals() -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: sys.exit(0))
+
+
 def _serve(depot: "Depot", host: str, port: int) -> None:
-    import signal
     import socket
-    import sys
     import threading
     import time
 
@@ -129,6 +135,7 @@ def _serve(depot: "Depot", host: str, port: int) -> None:
     from app.service.logs import set_up_logging
     from app.service.processes import check_device, run_in_child, supervised_worker
 
+    _unwind_on_signals()
     set_up_logging(depot.settings)
     if depot.settings.device not in ("auto", "cpu"):
         run_in_child(check_device, depot.settings)
@@ -140,7 +147,6 @@ def _serve(depot: "Depot", host: str, port: int) -> None:
     server = uvicorn.Server(uvicorn.Config(create_app(depot), log_config=None, access_log=False))
     # In a thread that can be left behind, since the event loop outwaits a request that hangs on the store.
     serving = threading.Thread(target=server.run, args=([listener],), name="api", daemon=True)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     print(f"Serving on http://{host}:{port}", flush=True)
     serving.start()
     try:

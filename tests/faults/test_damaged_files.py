@@ -72,5 +72,5 @@ def test_spoilt_models_give_way_to_the_shipped_ones_and_ctrl_c_stops_the_service
         service.run_job("forecast")
         service.eventually("/status", lambda status: "flipped" not in status["worker"]["model_problems"])
 
-        assert service.stop(signal.SIGINT, os.killpg) in (0, 130)
+        assert service.stop(signal.SIGINT, os.killpg) == 0
         assert "Traceback" not in service.log.read_text()

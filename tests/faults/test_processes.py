@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.faults.rig import NOW, advice_of, healthy, held_in, hold
-from tests.houses import NOON, add_house
+from tests.houses import HOUR, NOON, add_house
 from tests.mysql_server import wait_for
 from tests.processes import is_alive, new_key, running, spawned_by
 
@@ -20,14 +20,17 @@ def states(service, job):
     return [run["state"] for run in service.api.get(f"/jobs?job={job}").json()["items"]]
 
 
-def test_a_killed_worker_is_replaced_and_sigterm_does_not_wait_for_its_job(depot):
+def test_a_killed_or_stalled_worker_is_replaced_and_sigterm_does_not_wait_for_its_job(depot, clock):
     add_house(depot, "a", NOON)
     with running(key=new_key(depot), **hold("update_forecast", 2)) as service:
         held_in("update_forecast")
         service.worker().kill()
         held_in("update_forecast")
-        assert states(service, "forecast") == ["running", "interrupted"]
         assert "The worker ended with status -9" in service.log.read_text()
+        clock.let_pass(HOUR / 3)
+        held_in("update_forecast")
+        assert "the networks have stalled" in service.log.read_text()
+        assert states(service, "forecast") == ["running", "interrupted", "interrupted"]
         assert service.stop(signal.SIGTERM) == 0
 
 
