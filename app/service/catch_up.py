@@ -75,7 +75,7 @@ def _refuse_a_clock_set_back(depot: Depot, warehouse_id: str, now: datetime) -> 
     """Old air would pass for fresh, and a fumigation for one still to come. The last advice lapses instead."""
     with depot.store.read() as connection:
         last = last_report(connection, warehouse_id)
-        used = last and _latest(last.summary.last_scan, last.summary.last_air)
+        used = _latest(last.summary.last_scan, last.summary.last_air) if last else None
         if used is None or used <= now + CLOCK_SLACK:
             return
         near = _latest(*(find(connection, warehouse_id, now + RECORD_GAP) for find in (last_scan_time, last_air_time)))

@@ -54,7 +54,7 @@ class Networks:
                 work(warehouse_id)
             except (EOFError, UnpicklingError):  # Numba does not sync its cache, so a power cut can tear it
                 logger.error("The cache of compiled kernels is damaged, so they are compiled again")
-                for path in Path(numba.config.CACHE_DIR).glob("*/scan_kernels.*.nb[ic]"):
+                for path in Path(numba.config.CACHE_DIR).glob("*/scan_kernels.*.nb[ic]"):  # type: ignore[attr-defined]
                     path.unlink(missing_ok=True)
                 work(warehouse_id)
             except RuntimeError as error:  # torch's errors, running out of memory among them
