@@ -31,7 +31,7 @@ def storage_limits(
     def excess_c(fields_c: Floats) -> Floats:
         """(field, 2): of the mean, and of the hottest point."""
         grain_c = fields_c[:, buried].astype(np.float64)
-        return np.round(np.column_stack([grain_c.mean(1), grain_c.max(1)]) - limits_c, 4)
+        return np.asarray(np.column_stack([grain_c.mean(1), grain_c.max(1)]) - limits_c).round(4)
 
     def release(old: Finding, worst_c: float) -> list[Finding]:
         near = worst_c > -RELEASE_C

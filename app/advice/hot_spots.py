@@ -121,10 +121,10 @@ def _twins(steps: Steps, changes_c: Floats, columns: int) -> Integers | None:
     if (~near).sum(1).min() * layers < 2 * TWINS:
         return None
     first, recent = steps.since(MONTH_DAYS), steps.since(14)
-    shapes_c = changes_c.clip(-2, 2).reshape(len(changes_c), -1) * steps.quiet.any(1)[:, None]
+    shapes_c = changes_c.clip(-2, 2).reshape(len(changes_c), -1) * steps.quiet.any(1, keepdims=True)
     shapes_c[recent:] -= shapes_c[recent:].sum(0) * (steps.gaps_days[recent:] / steps.gaps_days[recent:].sum())[:, None]
     candidates = (offered[:, None] * layers + np.arange(layers)).ravel()
     others_c = shapes_c[first:, candidates]
     distances = (others_c**2).sum(0) - 2 * shapes_c[first:].T @ others_c  # squared, less a constant for each row
     np.copyto(distances.reshape(cables, layers, -1, layers), np.inf, where=near[:, None, :, None])
-    return candidates[np.argpartition(distances, TWINS - 1)[:, :TWINS]].reshape(cables, layers, TWINS)
+    return np.asarray(candidates[np.argpartition(distances, TWINS - 1)[:, :TWINS]]).reshape(cables, layers, TWINS)

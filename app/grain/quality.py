@@ -98,7 +98,7 @@ def _check_zeros(checked: CheckedScans) -> None:
     latest_c = values_c[other.argmax(0), np.arange(values_c.shape[1])]
     latest_c[~other.any(0)] = np.nan
     done = 0
-    for scan in np.flatnonzero(zero.any(1)):
+    for scan in np.flatnonzero(zero.any(1)).tolist():
         points = np.flatnonzero(zero[scan])
         if scan > done:
             last = scan - 1 - other[done:scan][::-1].argmax(0), np.arange(len(latest_c))

@@ -25,7 +25,7 @@ def frozen_cables(field_c: Floats, scan_days: Floats) -> Flags:
         changed |= bits[1:, :, layer] != bits[:-1, :, layer]
     watched_days = _watched(scan_days)
     frozen = np.zeros(cables_c.shape[:2], bool)
-    for run in _repeats(changed.any(1), watched_days, FEED_DAYS):
+    for run in _repeats(np.asarray(changed.any(1)), watched_days, FEED_DAYS):
         was_alive = changed[: run.start].any(1).sum() >= 10
         frozen[run] = was_alive and len(np.unique(cables_c[run.start])) >= 10
     for cable in range(cables_c.shape[1]):

@@ -1,31 +1,27 @@
 """Forecasts and advises each warehouse once an hour, and whenever its readings, facts or log change."""
 
-import math
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-from app.errors import GranairError
 from app.service.advising import update_advice
+from app.service.clock_check import refuse_a_clock_set_back
 from app.service.depot import Depot
 from app.service.forecasting import daily_cutoff, update_forecast
 from app.service.job_history import record
 from app.service.networks import Networks
-from app.store.advice import last_report
+from app.service.situations import next_turn
 from app.store.jobs import Job, last_run, requested_jobs
-from app.store.readings import last_air_time, last_scan_time
 from app.store.warehouses import input_revisions
 
-RETRY_S = 300
-CLOCK_SLACK = timedelta(hours=1)
-RECORD_GAP = timedelta(days=2)
+RETRY_AFTER = timedelta(minutes=5)
 
 
 class CatchUp:
     def __init__(self, depot: Depot, networks: Networks) -> None:
         self._depot, self._networks = depot, networks
         self._done: dict[str, tuple[int, datetime]] = {}  # by warehouse: the input revision and hour last worked on
-        self._retry_at: dict[str, float] = {}
+        self._again_at: dict[str, datetime | None] = {}
         self.progress_at = time.monotonic()
 
     def run(self, now: datetime) -> bool:
@@ -34,7 +30,7 @@ class CatchUp:
         hour = now.astimezone(depot.zone).replace(minute=0, second=0, microsecond=0).astimezone(UTC)
         with depot.store.read() as connection:
             revisions, requested = input_revisions(connection), requested_jobs(connection) & {"forecast", "advise"}
-        due = [each for each, revision in revisions.items() if requested or self._is_due(each, (revision, hour))]
+        due = [each for each, revision in revisions.items() if requested or self._is_due(each, (revision, hour), now)]
         if not due and not requested:
             return False
 
@@ -47,11 +43,12 @@ class CatchUp:
         failed |= self._for_each("advise", due, now, lambda each, _: update_advice(depot, networks, each, now))
         for each in due:
             self._done[each] = revisions[each], hour
-            self._retry_at[each] = time.monotonic() + RETRY_S if each in failed else math.inf
+            self._again_at[each] = now + RETRY_AFTER if each in failed else next_turn(depot, each, now)
         return True
 
-    def _is_due(self, warehouse_id: str, inputs: tuple[int, datetime]) -> bool:
-        return self._done.get(warehouse_id) != inputs or self._retry_at[warehouse_id] < time.monotonic()
+    def _is_due(self, warehouse_id: str, inputs: tuple[int, datetime], now: datetime) -> bool:
+        again_at = self._again_at.get(warehouse_id)
+        return self._done.get(warehouse_id) != inputs or (again_at is not None and again_at <= now)
 
     def _for_each(self, job: Job, due: list[str], now: datetime, work: Callable[[str, bool], object]) -> dict[str, str]:
         """`work` is told whether someone asked for this run, which then covers every warehouse."""
@@ -63,26 +60,9 @@ class CatchUp:
 
             def step(warehouse_id: str) -> None:
                 self.progress_at = time.monotonic()
-                _refuse_a_clock_set_back(depot, warehouse_id, now)
+                refuse_a_clock_set_back(depot, warehouse_id, now)
                 work(warehouse_id, asked)
 
             return self._networks.for_each(depot.warehouses() if asked else due, step)
 
         return record(depot, job, run)
-
-
-def _refuse_a_clock_set_back(depot: Depot, warehouse_id: str, now: datetime) -> None:
-    """Old air would pass for fresh, and a fumigation for one still to come. The last advice lapses instead."""
-    with depot.store.read() as connection:
-        last = last_report(connection, warehouse_id)
-        used = _latest(last.summary.last_scan, last.summary.last_air) if last else None
-        if used is None or used <= now + CLOCK_SLACK:
-            return
-        near = _latest(*(find(connection, warehouse_id, now + RECORD_GAP) for find in (last_scan_time, last_air_time)))
-    if near is None or near > now + CLOCK_SLACK:  # otherwise the clock was ahead then, and the source's with it
-        shown = [f"{moment.astimezone(depot.zone):%Y-%m-%d %H:%M}" for moment in (now, used)]
-        raise GranairError("the clock says {}, but the last advice used readings of {}; set the clock".format(*shown))
-
-
-def _latest(*moments: datetime | None) -> datetime | None:
-    return max(filter(None, moments), default=None)

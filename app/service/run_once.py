@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from app.errors import InputError
 from app.service.advising import replay_advice, update_advice
+from app.service.clock_check import refuse_a_clock_set_back
 from app.service.depot import Depot
 from app.service.forecasting import update_forecast
 from app.service.networks import Networks
@@ -18,8 +19,10 @@ class Outcome(NamedTuple):
 
 def run_live(depot: Depot, networks: Networks, warehouse_ids: list[str], now: datetime) -> Outcome:
     """A warehouse whose forecast fails still gets its advice."""
-    unforecast = networks.for_each(warehouse_ids, lambda each: update_forecast(depot, networks, each, now))
-    failures = networks.for_each(warehouse_ids, lambda each: update_advice(depot, networks, each, now))
+    refused = networks.for_each(warehouse_ids, lambda each: refuse_a_clock_set_back(depot, each, now))
+    due = [each for each in warehouse_ids if each not in refused]
+    unforecast = networks.for_each(due, lambda each: update_forecast(depot, networks, each, now))
+    failures = refused | networks.for_each(due, lambda each: update_advice(depot, networks, each, now))
     return Outcome([each for each in warehouse_ids if each not in failures], unforecast | failures)
 
 

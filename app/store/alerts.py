@@ -50,7 +50,8 @@ def list_alerts(
 def open_severities(connection: sa.Connection) -> list[tuple[str, Severity, bool]]:
     """Of each open alert: its warehouse, its severity, and whether it is still to be acknowledged."""
     columns = alerts.c.warehouse_id, alerts.c.finding["severity"].as_string(), alerts.c.acknowledged_at.is_(None)
-    return [tuple(row) for row in connection.execute(sa.select(*columns).filter_by(replay=False, closed_at=None))]
+    rows = connection.execute(sa.select(*columns).filter_by(replay=False, closed_at=None))
+    return [(warehouse_id, severity, unseen) for warehouse_id, severity, unseen in rows]
 
 
 def reconcile_alerts(

@@ -1,6 +1,6 @@
 """The first schema."""
 
-from functools import partial
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,8 +11,11 @@ revision = "0001"
 down_revision = None
 
 
+def create(name: str, *parts: Any) -> None:
+    op.create_table(name, *parts, if_not_exists=True, **TABLE_OPTIONS)
+
+
 def upgrade() -> None:
-    create = partial(op.create_table, if_not_exists=True, **TABLE_OPTIONS)
     create(
         "warehouses",
         sa.Column("id", sa.String(64), nullable=False),

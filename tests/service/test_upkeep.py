@@ -3,6 +3,7 @@ import logging
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.service.catch_up import CatchUp
@@ -16,7 +17,7 @@ from app.store.advice import last_report, list_summaries, save_report
 from app.store.forecasts import current_forecast, list_forecasts, save_forecast
 from app.store.notes import write_note
 from app.store.readings import load_scans
-from tests.houses import DAY, HOUR, NOON, add_house, this_hour
+from tests.houses import DAY, HOUR, NOON, add_house, store_house, this_hour
 
 
 def test_thinning_keeps_recent_results_turning_points_and_all_readings(depot, store_kind, networks):
@@ -94,3 +95,23 @@ def test_log_lines_are_json_without_secrets():
     settings = Settings(database_url="mysql://u:t0p%40secret@127.0.0.1/d", sources={"grain": source})
     line = JsonLines(settings).format(logging.makeLogRecord({"msg": "a\nhunter2 t0p@secret", "levelname": "ERROR"}))
     assert ("\n" in line, json.loads(line)["message"]) == (False, "a\n*** ***")
+
+
+def test_rain_stamped_a_minute_ahead_stops_the_fans_when_that_minute_comes(depot, networks):
+    scans, air = add_house(depot, "a", NOON)
+    last = air.select(slice(-1, None))
+    store_house(
+        depot, "a", scans, replace(last, times=last.times + np.timedelta64(1, "m"), precipitation_mm=np.array([8.0]))
+    )
+    catch_up, modes = CatchUp(depot, networks), []
+    for seconds in (0, 30, 61, 90):
+        worked = catch_up.run(NOON + seconds * HOUR / 3600)
+        with depot.store.read() as connection:
+            modes.append((worked, last_report(connection, "a").summary.mode))
+    assert modes == [(True, "cooling"), (False, "cooling"), (True, "none"), (False, "none")]
+
+
+def test_a_single_run_refuses_a_clock_that_was_set_back(depot, networks):
+    add_house(depot, "a", NOON)
+    run_live(depot, networks, ["a"], NOON)
+    assert "set the clock" in run_live(depot, networks, ["a"], NOON - 10 * DAY).failures["a"]
