@@ -1,12 +1,14 @@
-"""A real house for the forecast benchmarks: a folder with grain.csv and air.csv in Granair's own columns."""
+"""What the forecast benchmarks share. A real house is a folder with grain.csv and air.csv in Granair's columns."""
 
-from datetime import UTC
+from collections.abc import Sequence
+from datetime import UTC, date, tzinfo
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from app.grain.air_quality import check_air
+from app.grain.arrays import Flags
 from app.grain.daily import DailyHistory, daily_history
 from app.grain.quality import check_scans
 from app.grain.readings import AirReadings, Scans
@@ -29,5 +31,20 @@ def read_house(folder: Path) -> tuple[Scans, AirReadings]:
     return Scans(times, temperatures_c), AirReadings(air_times, *values, np.full(len(air), np.nan))
 
 
-def checked_history(scans: Scans, air: AirReadings) -> DailyHistory:
-    return daily_history(check_scans(scans), check_air(air), UTC)
+def checked_history(scans: Scans, air: AirReadings, zone: tzinfo = UTC, last_day: date | None = None) -> DailyHistory:
+    return daily_history(check_scans(scans), check_air(air), zone, last_day)
+
+
+def weekly(scanned: Flags, start: int, stop: int) -> list[int]:
+    """Scanned days from `start` to before `stop`, each the first that is a week or more after the last."""
+    days: list[int] = []
+    for day in np.flatnonzero(scanned).tolist():
+        if (days[-1] + 7 if days else start) <= day < stop:
+            days.append(day)
+    return days
+
+
+def write_table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row), "|")
+    print(flush=True)

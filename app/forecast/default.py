@@ -6,10 +6,13 @@ from torch import Tensor
 
 from app.forecast.base import Forecaster, Outlook
 from app.forecast.cable_model import CableModel
+from app.forecast.calibration import recent_correction
 from app.forecast.windows import Timeline
 from app.grain.blocks import MEAN, block_states
 from app.grain.daily import DailyHistory
 from app.weights import Card
+
+OWN_ERROR_SHARE = 0.25  # a block has four cables or more
 
 
 class DefaultForecaster(Forecaster):
@@ -22,9 +25,19 @@ class DefaultForecaster(Forecaster):
     def outlook(self, history: DailyHistory, leads: int) -> Outlook:
         timeline = Timeline.of(history)
         cables = np.arange(timeline.grain_c.shape[1])[None]
+        windows = timeline.windows(np.array([len(history) - 1]), cables, self.model.network.device)
         with torch.inference_mode():
-            rolled = self.model(
-                timeline.windows(np.array([len(history) - 1]), cables, self.model.network.device), leads
-            )
-        sensors_c, half_band_c = (x[0, :, 1:].cpu().numpy().reshape(leads, *history.grid) for x in rolled)
-        return Outlook(sensors_c, block_states(sensors_c), block_states(half_band_c)[..., MEAN])
+            grain_c, half_band_c = (x[0].cpu().numpy() for x in self.model(windows, leads))  # (lead, cable, layer)
+        correction = recent_correction(self.model, timeline)
+
+        # A layer's mean is forecast twice, as the mean cable and through its sensors. It takes the average, and
+        # only it is corrected: a sensor that pulls away from its layer, as a hot spot does, is not held back.
+        change_c = grain_c - timeline.grain_c[-1]
+        of_sensors_c = change_c[:, 1:].mean(1, keepdims=True)
+        of_layer_c = correction.gain * (change_c[:, :1] + of_sensors_c) / 2
+        sensors_c = (grain_c[:, 1:] - of_sensors_c + of_layer_c).reshape(leads, *history.grid)
+
+        # A block's mean loses part of its sensors' own errors, and keeps all that their layers share.
+        mixed_c = np.sqrt(OWN_ERROR_SHARE * half_band_c[:, 1:] ** 2 + (1 - OWN_ERROR_SHARE) * half_band_c[:, :1] ** 2)
+        block_band_c = block_states(mixed_c.reshape(sensors_c.shape))[..., MEAN] * correction.band_scale
+        return Outlook(sensors_c, block_states(sensors_c), block_band_c)

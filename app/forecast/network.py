@@ -85,7 +85,7 @@ class MambaBranch(nn.Module):
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        sizes = config.width, config.mamba_states, MAMBA_CONV_WIDTH, config.mamba_expansion
+        sizes = (config.width, config.mamba_states, MAMBA_CONV_WIDTH, config.mamba_expansion)
         self.norms = nn.ModuleList(nn.LayerNorm(config.width) for _ in range(config.mamba_blocks))
         self.blocks = nn.ModuleList(MambaBlock(*sizes) for _ in range(config.mamba_blocks))
 
@@ -107,7 +107,7 @@ class TrendAttention(nn.Module):
         self.gate = perceptron(3 * width, width, 3)
 
     def forward(self, sequence: Tensor) -> Tensor:
-        summaries = sequence[:, -1], sequence[:, -self.short_span :].mean(1), sequence.mean(1)
+        summaries = (sequence[:, -1], sequence[:, -self.short_span :].mean(1), sequence.mean(1))
         tokens = torch.stack([embed(summary) for embed, summary in zip(self.embed, summaries, strict=True)], 1)
         query, key, value = self.query_key_value(tokens).unflatten(-1, (3, ATTENTION_HEADS, -1)).permute(2, 0, 3, 1, 4)
         attended = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)

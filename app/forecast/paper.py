@@ -73,7 +73,7 @@ class BlockModel(nn.Module):
     def forward(self, series: BlockSeries, last_days: Tensor, blocks: Tensor) -> Tensor:
         """Each block's state on the day after its last day. A short history is extended back with its first day."""
         days = (last_days[:, None] + torch.arange(1 - WINDOW_DAYS, 1, device=blocks.device)).clamp(min=0)
-        own, neighbours = series.values[days, blocks[:, None]], series.neighbours[blocks]
+        own, neighbours = (series.values[days, blocks[:, None]], series.neighbours[blocks])
         neighbourhood = series.values[days[..., None], neighbours[:, None], :STATE]
         increments: Tensor = self.network(own, neighbourhood, neighbours >= 0)
         return own[:, -1, :STATE] + increments * own[..., :STATE].std(1).clamp(min=SPREAD_FLOOR)
@@ -154,7 +154,7 @@ def train_paper(
         training, validation = (torch.cartesian_prod(torch.as_tensor(x), blocks).to(device) for x in (earlier, later))
 
         def losses(samples: Tensor) -> Iterator[Tensor]:
-            for batch in samples.split(BATCH):
+            for batch in torch.split(samples, BATCH):
                 day, block = batch.T
                 yield nn.functional.mse_loss(model(series, day, block), series.values[day + 1, block, :STATE])
 
@@ -175,7 +175,8 @@ def train_paper(
         "scores": scores,
     }
     origins = later[:: math.ceil(len(later) / BAND_ORIGINS)]
-    model.half_band_c[:] = torch.as_tensor(_half_band_c(PaperForecaster(model, card), history, origins.tolist()))
+    half_band_c = _half_band_c(PaperForecaster(model, card), history, origins.tolist())
+    model.half_band_c = model.mean.new_tensor(half_band_c)
     return PaperForecaster(model, card)
 
 

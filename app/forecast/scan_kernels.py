@@ -18,7 +18,7 @@ f32 = np.float32
 _OPTIONS: dict[str, Any] = {"cache": True, "fastmath": {"reassoc", "contract", "nsz", "nnan"}, "error_model": "numpy"}
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _power_of_two(typing_context: Any, exponent: Any) -> Any:
     """2 ** exponent for a whole float32, by writing the exponent's bits."""
 
@@ -37,7 +37,8 @@ def _decay(exponent: Any) -> Any:
     whole = np.rint(doublings)
     part = doublings - whole
     high = (f32(1.3264727e-3) * part + f32(9.6715129e-3)) * part + f32(5.5507336e-2)
-    return (((high * part + f32(0.24022242)) * part + f32(0.69314698)) * part + f32(1)) * _power_of_two(whole)
+    fraction = ((high * part + f32(0.24022242)) * part + f32(0.69314698)) * part + f32(1)
+    return fraction * _power_of_two(whole)  # type: ignore[call-arg]
 
 
 @njit(parallel=True, **_OPTIONS)  # type: ignore[untyped-decorator]
@@ -87,7 +88,7 @@ def _backward_one(
 ) -> None:
     d_drive, d_step, d_rate, d_write, d_read = gradients
     length, channels = drive.shape
-    decays, carried = np.empty((length, channels), f32), np.empty((length, channels), f32)
+    decays, carried = (np.empty((length, channels), f32), np.empty((length, channels), f32))
     state, d_state = np.empty(channels, f32), np.empty(channels, f32)
     for n in range(len(rate)):
         state[:] = 0

@@ -5,7 +5,8 @@ block only on days when all its sensors answered.
 """
 
 from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -23,21 +24,21 @@ def unquiet_days(history: DailyHistory) -> Flags:
     return disturbed_days(history) | empty_days(history)
 
 
-def _zeros(*shape: int) -> Any:
-    return field(default_factory=lambda: np.zeros((HORIZON_DAYS, *shape)))
+_by_lead = partial(np.zeros, HORIZON_DAYS)
+_by_lead_and_variable = partial(np.zeros, (HORIZON_DAYS, len(VARIABLES)))
 
 
 @dataclass(frozen=True)
 class Scores:
     """Sums by lead over block-days. `Scores()` is empty, and `+` accumulates."""
 
-    block_days: Floats = _zeros()
-    squared: Floats = _zeros(len(VARIABLES))
-    absolute: Floats = _zeros(len(VARIABLES))
-    persistence_squared: Floats = _zeros(len(VARIABLES))
-    persistence_absolute: Floats = _zeros(len(VARIABLES))
-    covered: Floats = _zeros()
-    interval: Floats = _zeros()
+    block_days: Floats = field(default_factory=_by_lead)
+    squared: Floats = field(default_factory=_by_lead_and_variable)
+    absolute: Floats = field(default_factory=_by_lead_and_variable)
+    persistence_squared: Floats = field(default_factory=_by_lead_and_variable)
+    persistence_absolute: Floats = field(default_factory=_by_lead_and_variable)
+    covered: Floats = field(default_factory=_by_lead)
+    interval: Floats = field(default_factory=_by_lead)
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*(getattr(self, part.name) + getattr(other, part.name) for part in fields(self)))
@@ -104,7 +105,7 @@ class Scorer:
         scans = np.flatnonzero(self._history.scanned[: max(origin + 1, 0)])
         if not len(scans) or forecast.sensors_c.shape[1:] != self._history.grid:
             return truth, truth
-        last, ahead = self._states[scans[-1]], slice(origin + 1, origin + 1 + HORIZON_DAYS)
+        last, ahead = (self._states[scans[-1]], slice(origin + 1, origin + 1 + HORIZON_DAYS))
         quiet = int((self._unquiet_so_far[ahead] == self._unquiet_so_far[scans[-1]]).sum())
         truth[:quiet] = np.where(np.isnan(last), np.nan, self._states[ahead][:quiet])
         return truth, last

@@ -64,6 +64,6 @@ def fit(
             done += 1
             progress(done, total, f"epoch {epoch}, best validation loss {best_loss:.4g} at epoch {best_epoch}")
         if (epoch_loss := validate()) < best_loss:
-            best_loss, best_epoch, best_state = epoch_loss, epoch, deepcopy(model.state_dict())
+            best_loss, best_epoch, best_state = (epoch_loss, epoch, deepcopy(model.state_dict()))
     model.load_state_dict(best_state)
     return {"epochs": epoch, "best_epoch": best_epoch, "validation_loss": best_loss}

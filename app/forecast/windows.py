@@ -13,11 +13,11 @@ import torch
 from torch import Tensor
 
 from app.forecast.history_limits import HISTORY_DAYS
-from app.forecast.scoring import unquiet_days
 from app.forecast.seasons import season_angles
 from app.grain.arrays import Flags, Floats, Integers
 from app.grain.daily import DailyHistory
 from app.grain.field_forecast import HORIZON_DAYS
+from app.grain.interventions import disturbed_days
 
 
 class Windows(NamedTuple):
@@ -27,7 +27,7 @@ class Windows(NamedTuple):
     air_c: Tensor  # (window, day, 2): headspace and outside, NaN where unknown
     begun: Tensor  # (window, day), like the next two
     scanned: Tensor
-    unquiet: Tensor
+    disturbed: Tensor
     season: Tensor  # (window,): the origin's angle in the year
 
 
@@ -38,26 +38,25 @@ class Timeline:
     grain_c: Floats  # (day, cable, layer)
     measured: Flags  # same shape
     air_c: Floats
-    unquiet: Flags  # as the readings show it
+    disturbed: Flags  # as the readings show it
     quiet_days_ahead: Integers  # before the next intervention or the house's last day
     age_days: Integers  # since the house's first day
     season: Floats
 
     @classmethod
-    def of(cls, history: DailyHistory, known_interventions: Flags | None = None) -> Self:
+    def of(cls, history: DailyHistory, unlearned: Flags | bool = False) -> Self:
+        """No target lies on or beyond a day that the readings show disturbed, or that is `unlearned`."""
         days, layers = len(history), history.grid.layers
         grain_c = history.filled_c.reshape(days, -1, layers)
         measured = np.isfinite(history.measured_c).reshape(days, -1, layers)
-        unquiet = unquiet_days(history)
-        ends = np.append(
-            np.flatnonzero(unquiet if known_interventions is None else unquiet | known_interventions), days
-        )
+        disturbed = disturbed_days(history)
+        ends = np.append(np.flatnonzero(disturbed | unlearned), days)
         age_days = np.arange(days)
         return cls(
             np.concatenate([grain_c.mean(1, keepdims=True), grain_c], 1, dtype=np.float32),
             np.concatenate([measured.any(1, keepdims=True), measured], 1),
             np.column_stack([history.inside_c, history.outside_c]).astype(np.float32),
-            unquiet,
+            disturbed,
             ends[np.searchsorted(ends, age_days, "right")] - age_days - 1,
             age_days,
             season_angles(history.first_day, history.outside_c).astype(np.float32),
@@ -72,6 +71,12 @@ class Timeline:
         return np.flatnonzero(
             self.measured[:, 0].any(1) & (self.age_days >= min_days - 1) & (self.quiet_days_ahead > 0)
         )
+
+    def draw(self, origins: Integers, sensors: int, rng: np.random.Generator) -> tuple[Integers, Integers]:
+        """A training batch of about so many sensors: random origins, each with the mean cable and one other."""
+        _, cables, layers = self.grain_c.shape
+        count = max(sensors // (2 * layers), 1)
+        return rng.choice(origins, count), rng.integers([0, 1], [1, cables], (count, 2))
 
     def windows(
         self, origins: Integers, cables: Integers, device: torch.device, history_days: Integers | int = HISTORY_DAYS
@@ -88,7 +93,7 @@ class Timeline:
             np.where(begun[..., None], self.air_c[days], np.float32("nan")),
             begun,
             scanned,
-            self.unquiet[days] & (days > first[:, None]),
+            self.disturbed[days] & (days > first[:, None]),
             self.season[origins],
         )
         return Windows(*(torch.as_tensor(array, device=device) for array in arrays))
@@ -96,7 +101,7 @@ class Timeline:
     def targets(self, origins: Integers, cables: Integers, device: torch.device) -> Tensor:
         """(window, lead, cable, layer); NaN unless measured, then and at the origin, with no intervention between."""
         leads = np.arange(1, HORIZON_DAYS + 1)
-        cells = (origins[:, None] + leads).clip(max=len(self.grain_c) - 1)[..., None], cables[:, None]
+        cells = ((origins[:, None] + leads).clip(max=len(self.grain_c) - 1)[..., None], cables[:, None])
         quiet = leads <= self.quiet_days_ahead[origins, None]
         usable = self.measured[cells] & self.measured[origins[:, None], cables][:, None] & quiet[..., None, None]
         return torch.as_tensor(np.where(usable, self.grain_c[cells], np.float32("nan")), device=device)
