@@ -11,6 +11,7 @@ from app.api.auditing import Auditing
 from app.api.body_limit import BodyLimit
 from app.api.docs_page import install_docs
 from app.api.problems import MEDIA_TYPE, Problem, answer_error
+from app.api.taking_turns import TakingTurns
 from app.dashboard.install import install_dashboard
 from app.errors import GranairError
 from app.service.depot import Depot
@@ -36,6 +37,7 @@ def create_app(depot: Depot) -> FastAPI:
     app.state.depot = depot
     app.add_middleware(Auditing, depot=depot)
     app.add_middleware(BodyLimit)
+    app.add_middleware(TakingTurns)
     for kind in (GranairError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, answer_error)
     for router in ROUTERS:

@@ -125,6 +125,7 @@ def _unwind_on_signals() -> None:
 
 
 def _serve(depot: "Depot", host: str, port: int) -> None:
+    import gc
     import socket
     import threading
     import time
@@ -145,6 +146,7 @@ def _serve(depot: "Depot", host: str, port: int) -> None:
         raise GranairError(f"cannot listen on {host} port {port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(uvicorn.Config(create_app(depot), log_config=None, access_log=False))
+    gc.freeze()  # or each full collection walks every module again, while all requests wait
     # In a thread that can be left behind, since the event loop outwaits a request that hangs on the store.
     serving = threading.Thread(target=server.run, args=([listener],), name="api", daemon=True)
     print(f"Serving on http://{host}:{port}", flush=True)

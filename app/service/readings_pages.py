@@ -128,5 +128,6 @@ def _scan(time: np.datetime64, values_c: Floats, checked: CheckedScans, zone: tz
         )
         for row, column, layer in np.argwhere((verdicts != Verdict.GOOD) & ~np.isnan(values_c)).tolist()
     ]
-    nested = np.where(np.isnan(shown_c), np.array(None), shown_c).tolist()
+    silent = np.isnan(shown_c)
+    nested = (np.where(silent, np.array(None), shown_c) if silent.any() else shown_c).tolist()
     return Scan.model_construct(time=to_datetime(time).astimezone(zone), temperatures_c=nested, rejected=rejected)
