@@ -26,10 +26,9 @@ from app.grain.daily import DailyHistory
 from app.grain.field_forecast import HORIZON_DAYS, FieldForecast
 from app.grain.readings import AirReadings, Scans
 from app.simulate.population import random_warehouse
-from benchmarks.forecast_houses import checked_history, read_house, weekly, write_table
+from benchmarks.forecast_houses import LEAD_SPANS, checked_history, read_house, weekly, write_table
 
 FIRST_ORIGIN_DAYS = 90
-LEAD_SPANS = ((1, 1), (2, 7), (8, 14), (15, 21), (22, 30))
 
 House = tuple[Scans, AirReadings, tzinfo]
 
@@ -62,7 +61,8 @@ def as_table(forecast: FieldForecast) -> pl.DataFrame:
 
 
 def figures(scores: Scores, leads: tuple[int, int] = (1, HORIZON_DAYS)) -> list[float]:
-    found = scores.summary(*leads)
+    if not (found := scores.summary(*leads)):
+        return [np.nan] * (3 + len(VARIABLES))
     ratios = (found.rmse[name] / (found.persistence_rmse[name] or np.nan) for name in VARIABLES[1:])
     return [found.rmse["mean"], found.persistence_rmse["mean"], found.band_coverage, found.interval_score, *ratios]
 

@@ -13,6 +13,7 @@ from app.grain.daily import DailyHistory, daily_history
 from app.grain.quality import check_scans
 from app.grain.readings import AirReadings, Scans
 
+LEAD_SPANS = ((1, 1), (2, 7), (8, 14), (15, 21), (22, 30))
 AIR_COLUMNS = ("inside_temperature", "inside_humidity", "outside_temperature", "outside_humidity")
 
 

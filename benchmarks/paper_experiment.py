@@ -27,9 +27,8 @@ from app.simulate.design import Design, Instruments
 from app.simulate.events import PileFans
 from app.simulate.warehouse import simulate
 from app.simulate.weather import ZONE
-from benchmarks.forecast_houses import checked_history, read_house, weekly, write_table
+from benchmarks.forecast_houses import LEAD_SPANS, checked_history, read_house, weekly, write_table
 
-LEADS = (1, 3, 7, 14, 21, 30)
 CPU = torch.device("cpu")
 
 
@@ -77,9 +76,11 @@ def report_errors(errors: dict[str, Floats]) -> None:
         rows = [[" against ".join(pair), *(f"{p:.2g}" for p in row)] for pair, row in zip(pairs, adjusted, strict=True)]
         write_table([f"Holm-adjusted p, {metric}", *VARIABLES], rows)
     for index, variable in enumerate(VARIABLES):
-        by_lead = {name: np.sqrt(np.nanmean(error[..., index] ** 2, (0, 2))) for name, error in errors.items()}
-        rows = [[name, *(scores[lead - 1] for lead in LEADS)] for name, scores in by_lead.items()]
-        write_table([f"RMSE of {variable}, by lead", *LEADS], rows)
+        rows = [
+            [name, *(np.nanmean(error[:, first - 1 : last, :, index] ** 2) ** 0.5 for first, last in LEAD_SPANS)]
+            for name, error in errors.items()
+        ]
+        write_table([f"RMSE of {variable}, by lead", *(f"{first}–{last}" for first, last in LEAD_SPANS)], rows)
 
 
 def main() -> None:
