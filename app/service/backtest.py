@@ -75,7 +75,7 @@ def backtest(
                 result, learned_until = adapt(forecaster, past), past.last_day
                 forecaster = result.candidate if result.won else forecaster
         try:
-            history = load_history(depot, warehouse_id, until, history_days or HISTORY_DAYS, origin)
+            history = load_history(depot, warehouse_id, until, HISTORY_DAYS, origin)
             if history_days:
                 history = history.cut(len(history) - history_days, len(history))
             yield issue_forecast(depot, forecaster, history, replay=True)
