@@ -75,8 +75,8 @@ def _problems(depot: Depot, status: Status, now: datetime) -> list[Reason]:
     settings, worker = depot.settings, status.worker
 
     def overdue(last_good: datetime | None, has_failed: bool, limit: timedelta) -> bool:
-        if last_good:
-            return abs(now - last_good) > limit  # or the clock has stepped back
+        if last_good and last_good - now <= limit:  # a later one is from a clock that was ahead, and tells nothing
+            return now - last_good > limit
         return has_failed or (worker is not None and abs(now - worker.started_at) > limit)
 
     limits: dict[Job, timedelta] = {}
@@ -93,7 +93,8 @@ def _problems(depot: Depot, status: Status, now: datetime) -> list[Reason]:
         if overdue(source.last_success, bool(source.last_error), source_limit):
             problems.append(Reason.of("source_overdue", source=name))
     for job, limit in limits.items():
-        if overdue(status.jobs[job].last_good, bool(status.jobs[job].last_run), limit):
+        last = status.jobs[job].last_run
+        if overdue(status.jobs[job].last_good, last is not None and last.state == "failed", limit):
             problems.append(Reason.of("job_overdue", job=job))
     for name, webhook in status.webhooks.items():
         if webhook.failing_since and abs(now - webhook.failing_since) > WEBHOOK_PATIENCE:

@@ -68,6 +68,7 @@ def test_the_status_turns_unhealthy_when_the_last_good_run_is_too_old(depot, net
     assert [reason["code"] for reason in api().get("/status").json()["problems"]] == ["worker_silent"]
     CatchUp(depot, networks).run(now)
     assert problems(3 * DAY) == ["forecast", "advise", "backup"]
+    assert problems(-9 * DAY) == []  # the clock was put back, and no run has failed since
     assert problems(3 * HOUR) == ["forecast", "advise"]
     assert problems(0 * HOUR) == []
     gauges = {each.name: each.samples for each in text_string_to_metric_families(api("viewer").get("/metrics").text)}
