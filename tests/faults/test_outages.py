@@ -63,10 +63,10 @@ def test_the_store_is_down_and_then_hangs(depot, store_kind, mysql_server):
                 assert (answer.status_code, answer.json()["detail"][:25]) == (503, "The store does not answer")
                 assert service.answers()
                 wait_for(lambda worker=worker: not is_alive(worker), "the worker to give up its lock")
+                service.logs("Standing by: the store")
             wait_for(lambda moment=moment: push_air(service, moment).is_success, "the store")
             advice_of(service, NOW, condition=has_air_of(moment))
         healthy(service)
-        assert "Standing by: the store" in service.log.read_text()
         assert service.api.get("/warehouses/a/forecasts").json()["total"] == 1
 
 
