@@ -66,7 +66,7 @@ def _state(depot: Depot, job: Job) -> str | None:
     return runs[0].state if runs else None
 
 
-def _time_jobs(depot: Depot, service: Service) -> list[float]:
+def _time_jobs(depot: Depot, service: Service) -> list[object]:
     """To within the tenth of a second between looks at the job history."""
     marks = []
     for job, states in (("forecast", ("running", "done")), ("advise", ("running", "done")), ("advise", ("done",))):
@@ -76,7 +76,7 @@ def _time_jobs(depot: Depot, service: Service) -> list[float]:
         Path(f"/proc/{child.pid}/status").read_text() for child in psutil.Process(service.process.pid).children()
     )
     peak_kb = max(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) for status in statuses)
-    return [round(marks[1] - marks[0], 1), round(marks[2] - marks[1], 1), peak_kb // 1000]
+    return [f"{marks[1] - marks[0]:.1f}", f"{marks[2] - marks[1]:.1f}", peak_kb // 1000]
 
 
 def _time_reads(depot: Depot, service: Service) -> None:

@@ -1,6 +1,7 @@
 """The `granair` command. Commands import what they need when run, so that help and `check` start at once."""
 
 import io
+import os
 import sys
 
 import typer
@@ -43,6 +44,8 @@ cli.add_typer(vdi.vdi_commands, name="vdi")
 
 
 def main() -> None:
+    # NumPy's idle threads spin against torch's, which made the jobs two to three times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console that cannot show a name must not stop the command
     try:
