@@ -48,7 +48,7 @@ def time_large_depot() -> None:
 
 @contextmanager
 def _served(server: MySqlServer | None, warehouses: int, years: int) -> Iterator[tuple[Depot, Service]]:
-    """The service starts with today's forecasts still to make. Its kernels are compiled already."""
+    """The service starts with today's forecasts still to make."""
     variables = {"GRANAIR_DATA_DIR": f"data-{warehouses}-{years}"}
     variables |= {"GRANAIR_DATABASE_URL": server.url(server.new_database())} if server else {}
     with patch.dict(os.environ, variables):
