@@ -51,7 +51,7 @@ def test_thinning_keeps_recent_results_turning_points_and_all_readings(depot, st
 def test_the_status_turns_unhealthy_when_the_last_good_run_is_too_old(depot, networks, api):
     def problems(later):
         state = WorkerState(
-            started_at=now,
+            started_at=min(now, now + later),  # a step of the clock restarts the worker
             seen_at=now + later,
             device="cpu",
             scan_backend="numba",
