@@ -10,13 +10,13 @@ Mode = Literal["cooling", "anti_condensation", "dehumidification", "heat_dissipa
 MoisturePct = Annotated[float, Field(ge=5, le=40, description="% wet basis")]
 
 
-def _plausible(moment: datetime) -> datetime:
+def plausible(moment: datetime) -> datetime:
     if not 1990 <= moment.year < 2200:
         raise ValueError("the year must lie between 1990 and 2199")
     return moment
 
 
-Moment = Annotated[AwareDatetime, AfterValidator(_plausible)]
+Moment = Annotated[AwareDatetime, AfterValidator(plausible)]
 
 
 class Strict(BaseModel):

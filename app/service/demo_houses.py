@@ -1,11 +1,12 @@
 """The demo's simulated depot. Whatever the date, it has a hot spot, a cooling window, a fumigation and a dead cable."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 
 from app.advice.facts import FanRun, LogEntry, MoistureSample, Sealing, WarehouseFacts
+from app.advice.observation import DAY, HOUR
 from app.grain.readings import AirReadings, Grid, Scans
 from app.service.depot import Depot
 from app.service.keeper import change_facts, record_entry
@@ -15,7 +16,6 @@ from app.simulate.events import Event, HotSpot, PileFans, SensorFault
 from app.simulate.warehouse import simulate
 from app.simulate.weather import Weather
 
-DAY, HOUR = timedelta(days=1), timedelta(hours=1)
 PAST_H, AHEAD_H = 60 * 24, 14 * 24
 COOL_SPELL_H = 18
 COOL_SPELL_C = 8

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
+from app.advice.facts import plausible
 from app.errors import InputError
 from app.grain.clock import end_of_day
 from app.service.settings import Settings, load_settings
@@ -58,9 +59,7 @@ class Depot:
     def parse_time(self, text: str, *, date_as_end: bool = False) -> datetime:
         """ISO 8601, in depot time unless it has an offset."""
         try:
-            moment = datetime.fromisoformat(text)
-            if not 1990 <= moment.year < 2200:
-                raise ValueError
+            moment = plausible(datetime.fromisoformat(text))
             if date_as_end and len(text) <= len("2025-05-01"):
                 return end_of_day(moment.date(), self.zone)
             return moment.replace(tzinfo=moment.tzinfo or self.zone).astimezone(UTC)
