@@ -15,7 +15,7 @@ from app.service.depot import Depot
 from app.store.jobs import Job, list_runs
 from app.store.tables import forecasts
 from benchmarks.forecast_houses import write_table
-from benchmarks.simulated_depot import fill_depot
+from benchmarks.simulated_depot import fill_depot, is_earlier_run
 from benchmarks.speed_pages import first_page_s
 from benchmarks.speed_rest import latencies_ms, read_routes
 from tests.mysql_server import MySqlServer, wait_for
@@ -63,7 +63,7 @@ def _state(depot: Depot, job: Job) -> str | None:
     with depot.store.read() as connection:
         runs, _ = list_runs(connection, job, 0, 1)
     assert not runs or runs[0].state != "failed", runs[0].failures
-    return runs[0].state if runs else None
+    return runs[0].state if runs and not is_earlier_run(runs[0]) else None
 
 
 def _time_jobs(depot: Depot, service: Service) -> list[object]:
