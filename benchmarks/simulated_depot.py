@@ -89,7 +89,9 @@ def _add_earlier_results(depot: Depot, name: str, then: datetime, days: int) -> 
     networks = Networks(depot)
     with depot.store.write() as connection:
         for days_ago in range(days, 30, -30):
-            finding = Finding(key="stale:scans", kind="stale", severity="warning", reason=Reason.of("no_grain_readings"))
+            finding = Finding(
+                key="stale:scans", kind="stale", severity="warning", reason=Reason.of("no_grain_readings")
+            )
             reconcile_alerts(connection, name, [finding], then - days_ago * DAY, replay=False)
             reconcile_alerts(connection, name, [], then - (days_ago - 1) * DAY, replay=False)
     update_forecast(depot, networks, name, then)
@@ -109,7 +111,9 @@ def _add_earlier_results(depot: Depot, name: str, then: datetime, days: int) -> 
 def _copy(connection: sa.Connection, table: sa.Table, which: sa.ColumnElement[bool], **changes: object) -> None:
     columns = [column for column in table.c if column.name != "id"]
     values = (sa.literal(changes[each.name], each.type) if each.name in changes else each for each in columns)
-    connection.execute(table.insert().from_select(columns, sa.select(*values).where(which).order_by(*table.primary_key)))
+    connection.execute(
+        table.insert().from_select(columns, sa.select(*values).where(which).order_by(*table.primary_key))
+    )
 
 
 def house_name(number: int) -> str:

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import speed_commands, speed_peer, speed_service
 
-PARTS = ("commands", "sqlite", "mysql", "scale", "peer", "paper")
+PARTS = ("commands", "sqlite", "mysql", "scale-sqlite", "scale-mysql", "peer", "paper")
 
 
 def main() -> None:
@@ -33,8 +33,8 @@ def main() -> None:
                 speed_commands.time_commands(house)
             elif part == "peer":
                 speed_peer.time_against_chronos(house)
-            elif part == "scale":
-                speed_service.time_large_depot()
+            elif part.startswith("scale"):
+                speed_service.time_large_depot(part.removeprefix("scale-"))
             else:
                 speed_service.time_service(part)
 

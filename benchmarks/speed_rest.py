@@ -3,7 +3,7 @@
 import http.client
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,8 +11,7 @@ import numpy as np
 from tests.processes import Service
 
 CLIENTS = 16
-REQUESTS = 320
-MOST_REQUESTS = 100_000
+REQUESTS_A_CLIENT = 30
 
 
 def read_routes(service: Service) -> list[str]:
@@ -21,15 +20,15 @@ def read_routes(service: Service) -> list[str]:
 
 
 def latencies_ms(
-    service: Service, routes: Sequence[str], warehouses: Sequence[str], go_on: Callable[[], bool] | None = None
-) -> list[float]:
-    """The median and the 99th percentile, over REQUESTS or for as long as `go_on` says."""
+    service: Service, routes: Sequence[str], warehouses: Sequence[str], clients: int = CLIENTS
+) -> list[int]:
+    """The median and the 99th percentile."""
 
     def client(seed: int) -> list[float]:
         chance, waits_s = random.Random(seed), []
         connection = http.client.HTTPConnection("127.0.0.1", service.port, timeout=60)
         headers = {"Authorization": service.api.headers["Authorization"]}
-        while len(waits_s) < (MOST_REQUESTS if go_on else REQUESTS) / CLIENTS and (go_on is None or go_on()):
+        for _ in range(REQUESTS_A_CLIENT):
             path, start = chance.choice(routes).format(warehouse_id=chance.choice(warehouses)), time.perf_counter()
             connection.request("GET", path, headers=headers)
             response = connection.getresponse()
@@ -38,6 +37,6 @@ def latencies_ms(
             assert response.status == 200, (path, body)
         return waits_s
 
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        waits_s = np.concatenate(list(pool.map(client, range(CLIENTS))))
+    with ThreadPoolExecutor(clients) as pool:
+        waits_s = np.concatenate(list(pool.map(client, range(clients))))
     return np.round(1000 * np.quantile(waits_s, [0.5, 0.99])).astype(int).tolist()

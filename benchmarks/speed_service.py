@@ -2,9 +2,8 @@
 
 import os
 import re
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
@@ -12,6 +11,8 @@ from unittest.mock import patch
 import psutil
 
 from app.service.depot import Depot
+from app.service.recent_readings import KEPT_WAREHOUSES
+from app.service.warm_up import LOOK_EVERY_S
 from app.store.jobs import Job, list_runs
 from app.store.tables import forecasts
 from benchmarks.forecast_houses import write_table
@@ -23,27 +24,38 @@ from tests.processes import Service, new_key, running
 
 JOB_COLUMNS = ["Warehouses", "Years", "Daily job, s", "Hourly advice, s", "Worker's peak, MB"]
 YEAR_DAYS = 365
-TRAINING_S = 15
+LEARNING_STARTS_S = 5
 
 
 def time_service(store: str) -> None:
-    server = MySqlServer(Path.cwd()) if store == "mysql" else None
     rows = []
-    try:
+    with _server(store) as server:
         for warehouses, years in ((20, 1), (20, 5), (100, 2)):
             with _served(server, warehouses, years) as (depot, service):
                 rows.append([warehouses, years, *_time_jobs(depot, service)])
                 if warehouses == 100:
                     write_table(JOB_COLUMNS, rows)
                     _time_reads(depot, service)
+
+
+def time_large_depot(store: str) -> None:
+    """With the routes for one client, on warehouses that the API has nothing of in memory."""
+    with _server(store) as server, _served(server, 1000, 2) as (depot, service):
+        write_table(JOB_COLUMNS, [[1000, 2, *_time_jobs(depot, service)]])
+        _wait_until_idle(service)
+        unkept, routes = depot.warehouses()[KEPT_WAREHOUSES:], read_routes(service)
+        rows = [[route, *latencies_ms(service, [route], unkept[i :: len(routes)], 1)] for i, route in enumerate(routes)]
+        write_table(["One client", "Median, ms", "p99, ms"], rows)
+
+
+@contextmanager
+def _server(store: str) -> Iterator[MySqlServer | None]:
+    server = MySqlServer(Path.cwd()) if store == "mysql" else None
+    try:
+        yield server
     finally:
         if server:
             server.stop()
-
-
-def time_large_depot() -> None:
-    with _served(None, 1000, 2) as (depot, service):
-        write_table(JOB_COLUMNS, [[1000, 2, *_time_jobs(depot, service)]])
 
 
 @contextmanager
@@ -81,33 +93,36 @@ def _time_jobs(depot: Depot, service: Service) -> list[object]:
 
 def _time_reads(depot: Depot, service: Service) -> None:
     routes, warehouses = read_routes(service), depot.warehouses()
-    rows = [[route.removeprefix("/api/v1"), *latencies_ms(service, [route], warehouses)] for route in routes]
-    rows.append(["All routes, mixed", *latencies_ms(service, routes, warehouses)])
+    choices = {route.removeprefix("/api/v1"): [route] for route in routes} | {"All routes, mixed": routes}
+    _wait_until_idle(service)
+    columns = [[latencies_ms(service, chosen, warehouses) for chosen in choices.values()]]
     key = service.api.headers["Authorization"].split()[1]
     pages = [[page, first_page_s(f"{service.url}/#key={key}", page)] for page in ("/", f"/warehouse/{warehouses[42]}")]
-
-    with depot.store.write() as connection:  # so that the daily job has its work to do again
-        connection.execute(forecasts.update().values(fingerprint=""))
-    for job, longest_s in (("forecast", 120), ("learn", TRAINING_S)):
-        service.api.post(f"/jobs/{job}").raise_for_status()
-        wait_for(lambda job=job: _state(depot, job) == "running", job)
-        rows.append(
-            [
-                f"Mixed, during the {job} job",
-                *latencies_ms(service, routes, warehouses, _while_running(depot, job, longest_s)),
-            ]
-        )
-    write_table(["Route", "Median, ms", "p99, ms"], rows)
+    for job in ("forecast", "learn"):
+        wait_for(lambda: "running" not in (_state(depot, "forecast"), _state(depot, "advise")), "the jobs")
+        columns.append([_during(depot, service, job, chosen) for chosen in choices.values()])
+    rows = [[name, *(f"{median} / {p99}" for median, p99 in row)] for name, *row in zip(choices, *columns, strict=True)]
+    write_table(["Median / p99, ms", "At rest", "During the daily job", "During learning"], rows)
     write_table(["Page, with an empty cache", "Usable after, s"], pages)
 
 
-def _while_running(depot: Depot, job: Job, longest_s: float) -> Callable[[], bool]:
-    deadline = time.monotonic() + longest_s
+def _wait_until_idle(service: Service) -> None:
+    """After the jobs, the API works out what it keeps in memory."""
+    api, start = psutil.Process(service.process.pid), time.perf_counter()
+    wait_for(lambda: api.cpu_percent(2 * LOOK_EVERY_S) < 5, "an idle API", timeout_s=600)
+    print(f"The API was idle within {time.perf_counter() - start:.0f} s, at {api.memory_info().rss / 1e6:.0f} MB.\n")
 
-    def watch() -> None:
-        while time.monotonic() < deadline and _state(depot, job) == "running":
-            time.sleep(0.2)
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    return watcher.is_alive
+def _during(depot: Depot, service: Service, job: Job, routes: list[str]) -> list[int]:
+    """A measurement that outlasts the job is made again, at the start of another run."""
+    while True:
+        if asked := _state(depot, job) != "running":
+            with depot.store.write() as connection:  # so that the daily job has its work to do again
+                connection.execute(forecasts.update().values(fingerprint=""))
+            service.api.post(f"/jobs/{job}").raise_for_status()
+            wait_for(lambda: _state(depot, job) == "running", job)
+            time.sleep(LEARNING_STARTS_S if job == "learn" else 0)
+        result = latencies_ms(service, routes, depot.warehouses())
+        if _state(depot, job) == "running":
+            return result
+        assert not asked, f"{routes} outlast a whole run of {job}"

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from app.advice.advice import Action, Stop
-from app.advice.facts import Mode
+from app.advice.facts import SEALED, Mode
 from app.advice.fans import Fans, same_fans
-from app.advice.guards import AIR_UNKNOWN, GRAIN_UNKNOWN, SEALED
+from app.advice.guards import AIR_UNKNOWN, GRAIN_UNKNOWN
 from app.advice.modes import PILE_MODES, ModeVerdict, may_run
 from app.advice.needs import is_even
 from app.advice.observation import HOUR, Observation

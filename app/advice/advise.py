@@ -8,9 +8,9 @@ from app.advice.advice import Advice
 from app.advice.concerns import block_concerns, demand_reasons, events_ahead
 from app.advice.conditions import Condition, unmet
 from app.advice.demand import Demand
-from app.advice.facts import Mode
+from app.advice.facts import SEALED, Mode
 from app.advice.fans import Fans, fan_state, recent, restart_guards
-from app.advice.guards import SEALED, coming_closure, house_guards, local_day, sample_guards
+from app.advice.guards import coming_closure, house_guards, local_day, sample_guards
 from app.advice.modes import MODES, PILE_MODES, ModeVerdict, permit_of
 from app.advice.needs import need
 from app.advice.observation import Observation, mode_input, observe

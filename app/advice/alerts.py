@@ -15,9 +15,7 @@ from app.advice.observation import observe
 from app.advice.reasons import Reason
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
-from app.grain.arrays import Flags
 from app.grain.clock import end_of_day
-from app.grain.interventions import empty_days
 
 __all__ = ["AlertSettings", "Finding", "Kind", "Severity", "find_alerts"]
 
@@ -32,15 +30,14 @@ def find_alerts(
     advice: AdviceSettings = DEFAULT_ADVICE,
 ) -> list[Finding]:
     """Gravest first. `open_findings` is the last result; `advice` has the limits that alerts share with the advice."""
-    empty = empty_days(situation.history) if situation.history else np.zeros(1, bool)
-    scans = situation.scans
+    scans, empty = situation.scans, situation.empty_days
     if situation.history and empty.any():  # a fire that silenced its sensors has left with the grain
         emptied = end_of_day(situation.history.day(int(np.flatnonzero(empty)[-1]) - 1), situation.zone)
         scans = scans.between(emptied, situation.now)
     burning = fires(scans, open_findings, emptied=bool(empty[-1]))
     on_fire = {sensor for fire in burning for sensor in fire.sensors}
     others = [
-        *_grain_findings(situation, empty, open_findings, settings, advice),
+        *_grain_findings(situation, open_findings, settings, advice),
         *sudden_rises(situation.scans),
         *sensor_faults(situation.scans, open_findings),
         *stale_feeds(situation, open_findings, settings, timedelta(days=advice.max_grain_age_days)),
@@ -50,18 +47,14 @@ def find_alerts(
 
 
 def _grain_findings(
-    situation: Situation,
-    empty: Flags,
-    open_findings: Sequence[Finding],
-    settings: AlertSettings,
-    advice: AdviceSettings,
+    situation: Situation, open_findings: Sequence[Finding], settings: AlertSettings, advice: AdviceSettings
 ) -> list[Finding]:
-    history, seen = situation.history, observe(situation, advice)
+    history, buried, empty = situation.history, situation.buried, situation.empty_days
+    seen = observe(situation, advice)
     if history is None or seen.pile is None or seen.buried_c is None or seen.scan_time is None:
         return of_kind(open_findings, *GRAIN_KINDS, "empty")
     if empty[-1]:
         return [Finding(key="empty", kind="empty", severity="info", reason=Reason.of("empty_house"))]
-    buried = np.isfinite(seen.buried_c)
     steps = Steps.of(history, buried, empty | logged_work(situation, history, timedelta(days=advice.max_fan_run_days)))
     # Today's headspace says nothing about grain that was last seen long ago.
     fresh = situation.now - seen.scan_time <= timedelta(days=advice.max_grain_age_days)

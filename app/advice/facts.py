@@ -1,18 +1,22 @@
 """What only the keeper or the depot can tell us. None means unknown, and is never guessed."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
+from app.grain.clock import FIRST_YEAR
+
 GrainType = Literal["wheat", "paddy", "japonica_paddy", "corn", "soybean", "milled_rice"]
 Mode = Literal["cooling", "anti_condensation", "dehumidification", "heat_dissipation", "conditioning"]
+SealingKind = Literal["fumigation", "controlled_atmosphere"]
+SEALED: tuple[SealingKind, ...] = get_args(SealingKind)
 MoisturePct = Annotated[float, Field(ge=5, le=40, description="% wet basis")]
 
 
 def plausible(moment: datetime) -> datetime:
-    if not 1990 <= moment.year < 2200:
-        raise ValueError("the year must lie between 1990 and 2199")
+    if not FIRST_YEAR <= moment.year < 2200:
+        raise ValueError(f"the year must lie between {FIRST_YEAR} and 2199")
     return moment
 
 
@@ -71,7 +75,7 @@ class FanRun(Period):
 
 
 class Sealing(Period):
-    kind: Literal["fumigation", "controlled_atmosphere"]
+    kind: SealingKind
 
 
 class Handling(Period):

@@ -6,19 +6,17 @@ from datetime import datetime
 import numpy as np
 
 from app.advice.conditions import Condition, unmet
-from app.advice.facts import Handling, Mode, Sealing
+from app.advice.facts import SEALED, Handling, Mode, Sealing
 from app.advice.observation import DAY, HOUR, Observation
 from app.advice.reasons import Reason
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
 from app.grain.clock import to_datetime
-from app.grain.interventions import empty_days
 from app.grain.quality import Verdict
 
 FIRE_C = 60.0
 CLOCK_SLACK = HOUR
 CONDITIONING_SAMPLE_DAYS = 7
-SEALED = ("fumigation", "controlled_atmosphere")
 GRAIN_UNKNOWN = ("loading", "unloading", "no_grain_readings", "stale_grain", "scan_predates_handling", "sudden_rise")
 AIR_UNKNOWN = ("no_air_readings", "stale_air", "air_clock_ahead")
 
@@ -38,7 +36,7 @@ def house_guards(
         guards.append(unmet("stale_grain", age_days=age_days, limit_days=settings.max_grain_age_days))
     elif any(isinstance(e, Handling) and e.end and seen.scan_time < e.end <= situation.now for e in situation.log):
         guards.append(unmet("scan_predates_handling"))
-    if situation.history and empty_days(situation.history)[-1]:
+    if situation.empty_days[-1]:
         guards.append(unmet("empty_house"))
     if seen.air_time is None:
         guards.append(unmet("no_air_readings"))

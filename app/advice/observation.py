@@ -12,7 +12,6 @@ from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
 from app.classifier.inputs import ModeInput
 from app.grain.arrays import Flags, Floats
-from app.grain.buried import buried_sensors
 from app.grain.clock import to_datetime
 from app.grain.daily import usable
 
@@ -41,7 +40,7 @@ def observe(situation: Situation, settings: AdviceSettings) -> Observation:
     last_day = good[scans.times[good] > scans.times[good[-1]] - np.timedelta64(1, "D")]
     fields_c = scans.temperatures_c[last_day]
     fields_c = np.where(np.isnan(fields_c), history.filled_c[-1], fields_c).astype(np.float64)
-    buried = buried_sensors(history)
+    buried = situation.buried
     headspace_c = _inside_c(situation, settings.max_air_age_h * HOUR)
     # A day's mean, or every night's dip would ask for the fans.
     surfaces_c = [fields_c[..., 0].mean(), *([_inside_c(situation, DAY).mean()] if headspace_c.size else [])]

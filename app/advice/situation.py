@@ -3,10 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from functools import cached_property
+
+import numpy as np
 
 from app.advice.facts import Handling, LogEntry, Sealing, WarehouseFacts
+from app.grain.arrays import Flags
+from app.grain.buried import buried_sensors
 from app.grain.daily import DailyHistory
 from app.grain.field_forecast import FieldForecast
+from app.grain.interventions import empty_days
 from app.grain.quality import CheckedScans
 from app.grain.readings import AirReadings
 
@@ -27,3 +33,13 @@ class Situation:
     forecast: FieldForecast | None  # the latest one; its origin may be old
     air_stamped_ahead: timedelta = timedelta()  # how long before its own time the last air reading was received
     coming: Sequence[Sealing | Handling] = ()  # logged by `now`, to start later
+
+    @cached_property
+    def buried(self) -> Flags:
+        """(row, column, layer); none without a history."""
+        return buried_sensors(self.history) if self.history else np.zeros(self.scans.grid, bool)
+
+    @cached_property
+    def empty_days(self) -> Flags:
+        """By day of the history; a single False without one."""
+        return empty_days(self.history) if self.history else np.zeros(1, bool)

@@ -5,20 +5,22 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.gzip import GZipMiddleware
 
-from app.api import advice, forecasts, metrics, operation, readings, warehouses
+from app.api import advice, fields, forecasts, metrics, operation, place_history, readings, reports, session, warehouses
+from app.api.answers import Answers
 from app.api.auditing import Auditing
 from app.api.body_limit import BodyLimit
 from app.api.docs_page import install_docs
 from app.api.problems import MEDIA_TYPE, Problem, answer_error
 from app.api.taking_turns import TakingTurns
-from app.dashboard.install import install_dashboard
+from app.dashboard import pages
 from app.errors import GranairError
 from app.service.depot import Depot
 
-ROUTERS = [
-    router for module in (warehouses, advice, forecasts, readings, operation, metrics) for router in module.ROUTERS
-]
+_MODULES = warehouses, advice, forecasts, readings, operation, metrics, session, fields, place_history, reports
+ROUTERS = [router for module in _MODULES for router in module.ROUTERS]
 
 
 def create_app(depot: Depot) -> FastAPI:
@@ -38,13 +40,16 @@ def create_app(depot: Depot) -> FastAPI:
     app.add_middleware(Auditing, depot=depot)
     app.add_middleware(BodyLimit)
     app.add_middleware(TakingTurns)
+    app.add_middleware(Answers)
+    app.add_middleware(GZipMiddleware, minimum_size=4000, compresslevel=1)
+    if origins := depot.settings.cors_origins:  # they send a key of their own; the cookie never counts for them
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["Authorization"])
     for kind in (GranairError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, answer_error)
     for router in ROUTERS:
         app.include_router(router, prefix="/api/v1")
-
+    app.include_router(pages.router)
     install_docs(app)
-    install_dashboard(app, depot)
 
     @app.get("/healthz", tags=["service"])
     async def healthz() -> dict[str, str]:

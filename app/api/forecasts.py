@@ -5,19 +5,21 @@ from typing import Annotated, Any
 
 import numpy as np
 from fastapi import Depends, Query
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from app.advice.demand import PRIORITIES, Priority, TriggerEvent
 from app.advice.reasons import describe
 from app.api.access import KnownWarehouse, ThisDepot, router_for
+from app.api.blocks import Block, blocks_of
 from app.api.paging import Page, Paging
 from app.errors import NotFoundError
 from app.grain.arrays import Floats
-from app.grain.blocks import VARIABLES, axis_groups
+from app.grain.blocks import VARIABLES
 from app.grain.field_forecast import HORIZON_DAYS
+from app.grain.readings import Grid
 from app.service.accuracy import AccuracyRecord, accuracy_record
 from app.service.summaries import is_stale
-from app.store.advice import last_summaries
+from app.store.advice import last_summary
 from app.store.forecasts import (
     ForecastLabel,
     IssuedForecast,
@@ -30,18 +32,11 @@ from app.store.forecasts import (
 viewer = router_for("viewer", "forecasts")
 ROUTERS = [viewer]
 
-Span = tuple[int, int]
-
 
 class Heading(ForecastLabel):
     warehouse_id: str
     stale: bool = Field(description="Its origin is too old to act on")
     days: list[date] = Field(description="Every series has one value for each of these")
-
-
-class Block(BaseModel):
-    block: tuple[int, int, int] = Field(description="x, y, z, counted from 1; z 1 is the top")
-    sensors: tuple[Span, Span, Span] = Field(description="Its first and last row, column and layer")
 
 
 class BlockForecast(Block):
@@ -83,7 +78,7 @@ def _chosen_forecast(
                 return issued
             raise NotFoundError(f"warehouse {warehouse_id!r} has no forecast from {origin}")
         issued = current_forecast(connection, warehouse_id, depot.day(datetime.now(UTC)))
-        latest = last_summaries(connection, warehouse_id).get(warehouse_id)
+        latest = last_summary(connection, warehouse_id)
     if issued and not (latest and latest.forecast.state == "empty"):
         return issued
     cause = latest and latest.forecast.reason
@@ -153,14 +148,10 @@ def _heading(depot: ThisDepot, warehouse_id: str, issued: IssuedForecast) -> dic
 
 
 def _blocks(issued: IssuedForecast, series: dict[str, np.typing.NDArray[Any]]) -> list[Any]:
-    spans = [[(cut.start + 1, cut.stop) for cut in axis_groups(points)] for points in issued.field.sensors_c.shape[1:]]
+    blocks = blocks_of(Grid(*issued.field.sensors_c.shape[1:]))
     return [
-        {
-            "block": [index + 1 for index in block],
-            "sensors": [along[index] for along, index in zip(spans, block, strict=True)],
-            **{name: values[:, *block].tolist() for name, values in series.items()},
-        }
-        for block in np.ndindex(*map(len, spans))
+        vars(block) | {name: values[:, *index].tolist() for name, values in series.items()}
+        for index, block in blocks.items()
     ]
 
 

@@ -11,6 +11,7 @@ from pydantic import Field, StrictFloat
 
 from app.advice.facts import Strict
 from app.api.access import KnownWarehouse, ThisDepot, router_for
+from app.api.array_answer import ArrayAnswer
 from app.api.paging import Page, Paging
 from app.service.ingest import ImportReport, import_records, import_upload
 from app.service.readings_pages import AirReading, Scan, air_page, scans_page
@@ -49,7 +50,7 @@ class NewAirReading(Strict):
     precipitation: Value = Field(None, description="mm", examples=[0])
 
 
-def _span(
+async def _span(
     depot: ThisDepot,
     since: Annotated[str | None, Query(description="A date or time; included", examples=["2025-05-01"])] = None,
     until: Annotated[str | None, Query(description="A date or time; included")] = None,
@@ -76,11 +77,11 @@ Span = Annotated[tuple[datetime | None, datetime | None], Depends(_span)]
 Options = Annotated[ReadOptions, Depends(_options)]
 
 
-@viewer.get("/warehouses/{warehouse_id}/readings")
-def list_scans(depot: ThisDepot, warehouse_id: KnownWarehouse, span: Span, paging: Paging) -> Page[Scan]:
+@viewer.get("/warehouses/{warehouse_id}/readings", response_model=Page[Scan])
+def list_scans(depot: ThisDepot, warehouse_id: KnownWarehouse, span: Span, paging: Paging) -> ArrayAnswer:
     """Scans as received, newest first, with the reason for each rejected value. A page ends at 500,000 points."""
     scans, total = scans_page(depot, warehouse_id, *span, paging.offset, paging.limit)
-    return paging.model_copy(update={"limit": len(scans)}).of(scans, total)
+    return ArrayAnswer(paging.model_copy(update={"limit": len(scans)}).of(scans, total))
 
 
 @viewer.get("/warehouses/{warehouse_id}/air")

@@ -8,7 +8,7 @@ from app.advice.facts import LogEntry, WarehouseFacts
 from app.api.access import Author, KnownWarehouse, RecordId, ThisDepot, router_for
 from app.api.paging import Page, Paging
 from app.service import keeper
-from app.service.keeper import LogLine
+from app.service.fan_run_results import LogLine, with_results
 from app.service.results import WarehouseOverview, overview
 from app.store.keeper_log import LogRecord
 from app.store.warehouses import RecordedFacts, load_facts
@@ -56,7 +56,7 @@ def list_log(
 ) -> Page[LogLine]:
     """Moisture samples, fan runs with what they achieved, sealing and handling; newest first."""
     page = paging.cut(keeper.read_log(depot, warehouse_id, withdrawn=withdrawn))
-    return paging.of(keeper.with_results(depot, warehouse_id, page.items), page.total)
+    return paging.of(with_results(depot, warehouse_id, page.items), page.total)
 
 
 @operator.post("/warehouses/{warehouse_id}/log", status_code=201)

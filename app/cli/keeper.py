@@ -158,7 +158,8 @@ def list_entries(
 ) -> None:
     """Newest first, with what each fan run achieved."""
     from app.cli.log_text import print_log
-    from app.service.keeper import read_log, with_results
+    from app.service.fan_run_results import with_results
+    from app.service.keeper import read_log
 
     depot = open_depot(warehouse)
     print_log(with_results(depot, warehouse, read_log(depot, warehouse, withdrawn=withdrawn)), depot.zone)

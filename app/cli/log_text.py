@@ -6,7 +6,7 @@ from datetime import tzinfo
 from app.advice.facts import FanRun, MoistureSample
 from app.advice.reasons import describe
 from app.cli.output import depot_time, print_table
-from app.service.keeper import LogLine
+from app.service.fan_run_results import LogLine
 from app.store.keeper_log import start_of
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from app.service.depot import Depot
 
 REQUEST_GRACE_S = 3  # at a stop, for the requests under way
+OBJECTS_BETWEEN_COLLECTIONS = 50_000  # more than an answer is made of
 
 key_commands = group("Create, list and revoke API keys.")
 
@@ -135,6 +136,7 @@ def _serve(depot: "Depot", host: str, port: int) -> None:
     from app.api.application import create_app
     from app.service.logs import set_up_logging
     from app.service.processes import check_device, run_in_child, supervised_worker
+    from app.service.warm_up import keep_warm
 
     _unwind_on_signals()
     set_up_logging(depot.settings)
@@ -146,11 +148,13 @@ def _serve(depot: "Depot", host: str, port: int) -> None:
         raise GranairError(f"cannot listen on {host} port {port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(uvicorn.Config(create_app(depot), log_config=None, access_log=False))
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     gc.freeze()  # or each full collection walks every module again, while all requests wait
     # In a thread that can be left behind, since the event loop outwaits a request that hangs on the store.
     serving = threading.Thread(target=server.run, args=([listener],), name="api", daemon=True)
     print(f"Serving on http://{host}:{port}", flush=True)
     serving.start()
+    threading.Thread(target=keep_warm, args=(depot,), name="warm-up", daemon=True).start()
     try:
         with supervised_worker(depot.settings):
             while serving.is_alive():

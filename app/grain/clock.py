@@ -7,6 +7,8 @@ import numpy as np
 
 from app.grain.arrays import Times
 
+FIRST_YEAR = 1990  # older times are placeholders, or a clock that lost its battery
+
 
 def to_datetime64(moment: datetime) -> np.datetime64:
     return np.datetime64(moment.astimezone(UTC).replace(tzinfo=None), "s")

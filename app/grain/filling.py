@@ -31,7 +31,8 @@ def fill_field(measured_c: Floats) -> Floats:
     for layer in range(layers):
         scans_c[..., layer] = _fill_layer(scans_c[..., layer], columns)
     filled_c[scanned] = scans_c.reshape(-1, rows, columns, layers)
-    filled_c = interpolate_in_time(filled_c)
+    if np.isnan(filled_c).any():
+        filled_c = interpolate_in_time(filled_c)
     if np.isnan(filled_c[0]).any():  # a layer that never answered lies between those that did
         filled_c = np.moveaxis(interpolate_in_time(np.moveaxis(filled_c, 3, 0)), 0, 3)
     return filled_c

@@ -11,7 +11,7 @@ from app.service.forecasting import daily_cutoff, update_forecast
 from app.service.job_history import record
 from app.service.networks import Networks
 from app.service.situations import next_turn
-from app.store.jobs import Job, last_run, requested_jobs
+from app.store.jobs import Job, last_runs, requested_jobs
 from app.store.warehouses import input_revisions
 
 RETRY_AFTER = timedelta(minutes=5)
@@ -56,7 +56,7 @@ class CatchUp:
 
         def run() -> dict[str, str]:
             with depot.store.read() as connection:  # only now, since starting the run took up any waiting request
-                asked = bool((started := last_run(connection, job, "running")) and started.requested_by)
+                asked = bool((started := last_runs(connection).get((job, "running"))) and started.requested_by)
 
             def step(warehouse_id: str) -> None:
                 self.progress_at = time.monotonic()

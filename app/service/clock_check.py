@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from app.errors import GranairError
 from app.service.depot import Depot
-from app.store.advice import last_summaries
+from app.store.advice import last_summary
 from app.store.readings import last_air_time, last_scan_time
 
 CLOCK_SLACK = timedelta(hours=1)
@@ -14,7 +14,7 @@ RECORD_GAP = timedelta(days=2)
 def refuse_a_clock_set_back(depot: Depot, warehouse_id: str, now: datetime) -> None:
     """Old air would pass for fresh, and a fumigation for one still to come. The last advice lapses instead."""
     with depot.store.read() as connection:
-        last = last_summaries(connection, warehouse_id).get(warehouse_id)
+        last = last_summary(connection, warehouse_id)
         used = _latest(last.last_scan, last.last_air) if last else None
         if used is None or used <= now + CLOCK_SLACK:
             return

@@ -3,22 +3,20 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
-import sqlalchemy as sa
-
-from app.advice.facts import MoistureSample
+from app.advice.facts import WarehouseFacts
 from app.advice.fan_plan import FanPlan
-from app.advice.situation import Situation
 from app.errors import InputError
-from app.grain.clock import end_of_day
+from app.grain.clock import FIRST_YEAR, end_of_day
 from app.language import translate
 from app.locale.labels import label
 from app.service.daily_report_tables import Table, air_table, clock, forecast_table, grain_tables
 from app.service.depot import Depot
+from app.service.recent_readings import readings_until, recent_readings
 from app.service.results import warehouse_advice
-from app.service.situations import load_situation
-from app.store import tables
-from app.store.advice import Summary
+from app.store.advice import Summary, last_summary
 from app.store.forecasts import current_forecast
+from app.store.keeper_log import last_sample
+from app.store.warehouses import load_facts
 
 
 @dataclass(frozen=True)
@@ -40,33 +38,32 @@ def daily_report(depot: Depot, warehouse_id: str, day: date | None = None) -> Da
     now = datetime.now(UTC)
     today = depot.day(now)
     day = day or today
-    if not date(1990, 1, 1) <= day <= today:
-        raise InputError(f"a report needs a day from 1990 up to today, {today}")
-    with depot.store.read() as connection:
-        issued = current_forecast(connection, warehouse_id, day)
+    if not date(FIRST_YEAR, 1, 1) <= day <= today:
+        raise InputError(f"a report needs a day from {FIRST_YEAR} up to today, {today}")
     until = now if day == today else end_of_day(day, depot.zone)
-    situation = load_situation(depot, warehouse_id, until, issued.field if issued else None)
-    action, advice = _advice(depot, warehouse_id, until, now)
-    grain, layers = grain_tables(situation)
+    with depot.store.read() as connection:
+        issued, facts = current_forecast(connection, warehouse_id, day), load_facts(connection, warehouse_id).facts
+        sample, summary = last_sample(connection, warehouse_id, until), last_summary(connection, warehouse_id, until)
+    readings = (recent_readings if day == today else readings_until)(depot, warehouse_id, until)
+    action, advice = _advice(depot, warehouse_id, summary, day, today)
+    grain, layers = grain_tables(readings.measured, day, depot.zone)
     return DailyReport(
-        name=situation.facts.name or warehouse_id,
+        name=facts.name or warehouse_id,
         day=day,
-        facts=_facts(warehouse_id, situation),
+        facts=_facts(warehouse_id, facts, f"{sample.moisture_pct:g} % ({depot.day(sample.time)})" if sample else None),
         action=action,
         advice=advice,
         grain=grain,
         layers=layers,
-        air=air_table(situation),
-        forecast=forecast_table(situation),
+        air=air_table(readings.air, day, depot.zone),
+        forecast=forecast_table(issued.field if issued else None, readings.measured, day),
         footer=translate("Made by Granair at {time}. Times are depot time ({zone}).").format(
             time=clock(now, depot.zone), zone=depot.zone.key
         ),
     )
 
 
-def _facts(warehouse_id: str, situation: Situation) -> list[tuple[str, str]]:
-    facts, samples = situation.facts, [entry for entry in situation.log if isinstance(entry, MoistureSample)]
-    moisture = samples and f"{samples[-1].moisture_pct:g} % ({samples[-1].time.astimezone(situation.zone).date()})"
+def _facts(warehouse_id: str, facts: WarehouseFacts, moisture: str | None) -> list[tuple[str, str]]:
     stated = {
         translate("Warehouse"): warehouse_id,
         translate("Grain"): facts.grain and label("grain", facts.grain),
@@ -78,17 +75,13 @@ def _facts(warehouse_id: str, situation: Situation) -> list[tuple[str, str]]:
     return [(name, str(value or "–")) for name, value in stated.items()]
 
 
-def _advice(depot: Depot, warehouse_id: str, until: datetime, now: datetime) -> tuple[str, list[tuple[str, str]]]:
+def _advice(
+    depot: Depot, warehouse_id: str, summary: Summary | None, day: date, today: date
+) -> tuple[str, list[tuple[str, str]]]:
     """An earlier day has only the summary. After some weeks only the hours at which the advice changed are kept."""
-    given = sa.select(tables.advice.c.summary).filter_by(warehouse_id=warehouse_id, replay=False)
-    with depot.store.read() as connection:
-        stored = connection.scalar(
-            given.where(tables.advice.c.time <= until).order_by(tables.advice.c.id.desc()).limit(1)
-        )
-    if stored is None:
+    if summary is None:
         return label("action", "no_advice"), [(translate("Why"), translate("No advice had been given by this day."))]
-    if until < now:
-        summary = Summary.model_validate(stored)
+    if day < today:
         parts = {translate("Why"): [summary.why.text]}
     else:
         advice = warehouse_advice(depot, warehouse_id)  # it withholds a go-ahead that no longer holds
@@ -102,7 +95,7 @@ def _advice(depot: Depot, warehouse_id: str, until: datetime, now: datetime) -> 
             translate("Fan plan"): _plan(depot, advice.fan_plan) if advice.fan_plan else [],
         }
     when = clock(summary.time, depot.zone)
-    if depot.day(summary.time) < depot.day(until):
+    if depot.day(summary.time) < day:
         when = translate("{time}, the last on record by this day").format(time=when)
     action = label("action", summary.action) + ("" if summary.mode == "none" else f" · {label('mode', summary.mode)}")
     return action, [

@@ -1,19 +1,18 @@
 """The daily report's tables of readings and of the forecast. Rejected values are marked, never filled in."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
+from math import isnan
 from typing import Literal, NamedTuple, SupportsFloat
 
 import numpy as np
 
-from app.advice.situation import Situation
 from app.grain.arrays import Floats
-from app.grain.buried import buried_sensors
-from app.grain.clock import to_datetime
-from app.grain.coverage import fitted
-from app.grain.daily import usable
-from app.grain.field_forecast import HORIZON_DAYS
+from app.grain.clock import end_of_day, to_datetime, to_local
+from app.grain.field_forecast import HORIZON_DAYS, FieldForecast
+from app.grain.readings import AirReadings
 from app.language import translate
+from app.service.recent_readings import Measured
 
 CABLES_ACROSS = 15  # what fits the width of A4
 AIR_EVERY_H = 3
@@ -37,35 +36,32 @@ def clock(moment: datetime, zone: tzinfo) -> str:
     return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
 
 
-def grain_tables(situation: Situation) -> tuple[list[Table], Table]:
+def grain_tables(measured: Measured | None, day: date, zone: tzinfo) -> tuple[list[Table], Table]:
     """The last usable scan with cables across and layers down, in parts that fit a page, and each layer's extremes."""
-    scans, title, by_layer = situation.scans, translate("Grain temperatures, °C"), translate("By layer, °C")
-    if situation.history is None:
+    title, by_layer = translate("Grain temperatures, °C"), translate("By layer, °C")
+    if measured is None:
         return [Table(title, note=translate("There is no usable scan of the grain."))], Table(by_layer, note="–")
-    last = np.flatnonzero(usable(scans))[-1]
-    scan_c, scanned = scans.temperatures_c[last], to_datetime(scans.times[last])
-    buried, present = buried_sensors(situation.history), fitted(scans)
+    scan_c, scanned = measured.last_scan.temperatures_c[0], to_datetime(measured.last_scan.times[0])
+    buried = measured.buried
     in_grain_c = scan_c[buried & np.isfinite(scan_c)]
-    hottest_c = in_grain_c.max(initial=-np.inf)
-
-    def cell(*sensor: int) -> Cell:
-        if np.isnan(scan_c[sensor]):
-            return Cell("×" if present[sensor] else "")
-        look: Literal["plain", "hottest"] = "hottest" if scan_c[sensor] == hottest_c else "plain"
-        return Cell(_tenths(scan_c[sensor]), look if buried[sensor] else "in_air")
-
-    same_day = scanned.astimezone(situation.zone).date() == situation.now.astimezone(situation.zone).date()
+    looks = np.where(buried, np.where(scan_c == in_grain_c.max(initial=-np.inf), "hottest", "plain"), "in_air")
+    by_sensor = zip(*(array.ravel().tolist() for array in (scan_c, looks, measured.fitted)), strict=True)
+    cells = {
+        sensor: Cell("×" if is_fitted else "") if isnan(value_c) else Cell(_tenths(value_c), look)
+        for sensor, (value_c, look, is_fitted) in zip(np.ndindex(scan_c.shape), by_sensor, strict=True)
+    }
+    same_day = scanned.astimezone(zone).date() == day
     when = translate("scan of {time}") if same_day else translate("no scan on this day; the last is of {time}")
-    title += " · " + when.format(time=clock(scanned, situation.zone))
+    title += " · " + when.format(time=clock(scanned, zone))
     key = translate("Layer 1 is the top. Boxed: the hottest in the grain. Italic: in the air. ×: no valid reading.")
-    rows, columns, layers = (range(count) for count in scans.grid)
+    rows, columns, layers = (range(count) for count in scan_c.shape)
     parts = [
         Table(
             title,
             [translate("Row"), translate("Layer"), *(translate("Col. {column}").format(column=y + 1) for y in part)],
             [
                 [
-                    [Cell("" if z else str(x + 1), "head"), Cell(str(z + 1), "head"), *(cell(x, y, z) for y in part)]
+                    [Cell("" if z else str(x + 1), "head"), Cell(str(z + 1), "head"), *(cells[x, y, z] for y in part)]
                     for z in layers
                 ]
                 for x in rows
@@ -80,29 +76,30 @@ def grain_tables(situation: Situation) -> tuple[list[Table], Table]:
     return parts, Table(by_layer, header, [lines])
 
 
-def air_table(situation: Situation) -> Table:
+def air_table(air: AirReadings, day: date, zone: tzinfo) -> Table:
     """The day's last reading of every three hours."""
-    zone, title = situation.zone, translate("Air readings")
-    air = situation.air.between(datetime.combine(situation.now.astimezone(zone), time(), zone), situation.now)
+    title, air = translate("Air readings"), air.between(datetime.combine(day, time(), zone), end_of_day(day, zone))
     values = np.column_stack([air.inside_c, air.inside_rh_pct, air.outside_c, air.outside_rh_pct])
-    lines = {}
-    for index in np.flatnonzero(np.isfinite(values).any(1)):
-        local = to_datetime(air.times[index]).astimezone(zone)
-        cells = (Cell("–" if np.isnan(value) else _tenths(value)) for value in values[index])
-        lines[local.hour // AIR_EVERY_H] = [Cell(f"{local:%H:%M}", "head"), *cells]
+    known = np.isfinite(values).any(1)
+    readings = zip(to_local(air.times[known], zone).tolist(), values[known].tolist(), strict=True)
+    last = {local.hour // AIR_EVERY_H: (local, reading) for local, reading in readings}
+    lines = [
+        [Cell(f"{local:%H:%M}", "head"), *(Cell("–" if isnan(value) else _tenths(value)) for value in reading)]
+        for local, reading in last.values()
+    ]
     if not lines:
         return Table(title, note=translate("There is no air reading on this day."))
     inside = [translate("Inside °C"), translate("Inside %")]
     outside = [translate("Outside °C"), translate("Outside %")]
-    return Table(title, [translate("Time"), *inside, *outside], [list(lines.values())])
+    return Table(title, [translate("Time"), *inside, *outside], [lines])
 
 
-def forecast_table(situation: Situation) -> Table:
-    forecast, title = situation.forecast, translate("Forecast of the grain, °C")
-    day = situation.now.astimezone(situation.zone).date()
-    if forecast is None or situation.history is None or (day - forecast.origin).days >= HORIZON_DAYS:
+def forecast_table(forecast: FieldForecast | None, measured: Measured | None, day: date) -> Table:
+    title = translate("Forecast of the grain, °C")
+    recent = forecast and (day - forecast.origin).days < HORIZON_DAYS
+    if not (forecast and recent and measured) or forecast.sensors_c.shape[1:] != measured.buried.shape:
         return Table(title, note=translate("There is no recent forecast."))
-    grain_c = forecast.sensors_c[:, buried_sensors(situation.history)]
+    grain_c = forecast.sensors_c[:, measured.buried]
     lines = [
         [Cell(f"{forecast.origin + timedelta(lead):%m-%d}", "head"), *_extremes(grain_c[lead - 1])] for lead in LEADS
     ]

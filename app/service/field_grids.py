@@ -4,6 +4,7 @@ Positions are in sensor steps: row 1, column 1 is the first cable, and the walls
 """
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
@@ -16,8 +17,6 @@ FINE_UP_TO_SENSORS = 16
 SENSOR_NOISE_C, BLOCK_NOISE_C = 1.0, 0.3  # a sensor step: what sensors accurate to ±0.5 °C show in an even pile
 SEEDS_ALONG = 11
 STEPS = 8
-
-Line = list[tuple[float, float]]
 
 
 def positions(sensors: int) -> Floats:
@@ -41,8 +40,8 @@ def slopes(grids: Floats, rows: int, columns: int) -> Floats:
     return np.array(np.gradient(grids, positions(rows), positions(columns), axis=(1, 2)))
 
 
-def streamlines(gradients: Floats, rows: int, columns: int, weakest_c: float) -> list[list[Line]]:
-    """By layer, short paths of (row, column) down the gradients, which are shaped as `slopes` gives them."""
+def streamlines(gradients: Floats, rows: int, columns: int, weakest_c: float) -> list[list[Any]]:
+    """By layer, short paths, as arrays of (row, column), down the gradients that `slopes` gives."""
     size, layers = np.array([[rows], [columns]]), gradients.shape[1]
     spacing = max(max(rows, columns) / SEEDS_ALONG, 0.75)
     counts = np.maximum(size[:, 0] / spacing, 1).round().astype(int)
@@ -58,9 +57,9 @@ def streamlines(gradients: Floats, rows: int, columns: int, weakest_c: float) ->
         inside = ((path[-1] >= 0.5) & (path[-1] <= size + 0.5)).all(0)
         alive &= inside & (strength >= weakest_c) & ((flow * last).sum(0) >= 0)  # it turns back in a cold spot
         lengths, last = lengths + alive, flow
-    points = np.transpose(path, (2, 0, 1)).round(2).tolist()
     drawn = lengths > STEPS // 2
-    return [[points[seed][: lengths[seed]] for seed in np.flatnonzero(drawn & (layer == z))] for z in range(layers)]
+    points, counts = np.ascontiguousarray(np.transpose(path, (2, 0, 1))[drawn].round(2)), lengths[drawn].tolist()
+    return [[points[seed, : counts[seed]] for seed in np.flatnonzero(layer[drawn] == z)] for z in range(layers)]
 
 
 @lru_cache(256)

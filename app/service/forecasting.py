@@ -20,16 +20,17 @@ from app.service.depot import Depot
 from app.service.networks import Networks
 from app.service.situations import load_history
 from app.service.summaries import is_stale
+from app.store import tables
 from app.store.accuracy import save_scores
 from app.store.changes import record_change
 from app.store.forecasts import (
     ForecastLabel,
     IssuedForecast,
-    count_readings,
     live_fingerprint,
     recent_events,
     save_forecast,
 )
+from app.store.revisions import between, count_revisions
 from app.store.warehouses import input_revision
 
 SAME_EVENT_WITHIN = timedelta(days=7)
@@ -110,13 +111,11 @@ def _announce(depot: Depot, connection: sa.Connection, warehouse_id: str, issued
 
 
 def _fingerprint(depot: Depot, warehouse_id: str, recent: DailyHistory, forecaster: Forecaster) -> str:
-    """Readings are only ever added, so counting those of the earlier days notices every late or corrected one."""
-    span = (_end_of(depot, recent.last_day, days) for days in (HISTORY_DAYS, 1))
+    since, until = (end_of_day(recent.last_day - timedelta(days), depot.zone) for days in (HISTORY_DAYS, 1))
     with depot.store.read() as connection:
-        earlier = count_readings(connection, warehouse_id, *span)
+        earlier = [
+            count_revisions(connection, table, warehouse_id, between(table, since, until))
+            for table in (tables.scans, tables.air_readings)
+        ]
     inputs = f"{earlier} {forecaster.name} {depot.zone} {depot.settings.vdi.model_dump_json()}"
     return hashlib.sha256(inputs.encode() + recent.measured_c[-1].tobytes()).hexdigest()
-
-
-def _end_of(depot: Depot, day: date, days_before: int) -> datetime:
-    return end_of_day(day - timedelta(days=days_before), depot.zone)

@@ -4,26 +4,19 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from app.advice.facts import FanRun, LogEntry, MoistureSample, WarehouseFacts
-from app.advice.fan_run import SCAN_WITHIN_DAYS, FanRunResult, fan_run_result
+from app.advice.facts import LogEntry, MoistureSample, WarehouseFacts
 from app.errors import InputError, explain_invalid
-from app.grain.quality import check_scans
 from app.service.depot import Depot
+from app.service.fan_run_results import LogLine, with_results
 from app.store.changes import record_change
 from app.store.keeper_log import LogRecord, add_entry, load_log, load_record, withdraw
-from app.store.readings import load_scans
 from app.store.warehouses import RecordedFacts, input_revision, load_facts, register, save_facts
 
 CLOCK_SLACK = timedelta(minutes=10)
-BEFORE_A_RUN = timedelta(days=30)  # to tell the buried sensors
 
 _entry_type: TypeAdapter[LogEntry] = TypeAdapter(LogEntry)
-
-
-class LogLine(LogRecord):
-    result: FanRunResult | None = Field(description="What a fan run achieved")
 
 
 def change_facts(
@@ -80,17 +73,3 @@ def read_log(depot: Depot, warehouse_id: str, *, withdrawn: bool = False) -> lis
     """Newest first."""
     with depot.store.read() as connection:
         return load_log(connection, warehouse_id, withdrawn=withdrawn)[::-1]
-
-
-def with_results(depot: Depot, warehouse_id: str, records: list[LogRecord]) -> list[LogLine]:
-    lines, now = [], datetime.now(UTC)
-    with depot.store.read() as connection:
-        facts = load_facts(connection, warehouse_id).facts
-        for record in records:
-            run, result = record.entry, None
-            if isinstance(run, FanRun):
-                until = min(run.end + timedelta(days=SCAN_WITHIN_DAYS), now) if run.end else run.start
-                scans = load_scans(connection, warehouse_id, run.start - BEFORE_A_RUN, until)
-                result = fan_run_result(run, check_scans(scans), facts)
-            lines.append(LogLine(**dict(record), result=result))
-    return lines

@@ -1,25 +1,30 @@
 """Stored readings a page at a time, newest first, each with what quality control made of it."""
 
-from datetime import datetime, timedelta, tzinfo
+from bisect import bisect_left
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from math import isnan
 
 import numpy as np
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from app.grain.arrays import Floats
-from app.grain.clock import to_datetime
-from app.grain.quality import CheckedScans, Verdict, check_air, check_scans
+from app.grain.arrays import Floats, Integers
+from app.grain.quality import Verdict, check_air, check_scans
 from app.service.depot import Depot
 from app.service.readings_export import air_columns
+from app.service.recent_readings import KEPT_WAREHOUSES, recent_readings
 from app.sources.headers import AIR
 from app.store import readings, tables
+from app.store.database import Store
 from app.store.layout import PARTS_WITHIN
-from app.store.revisions import between, count_times, latest_times
+from app.store.revisions import between, count_times, moments, span_of_latest
+from app.store.versions import Version, inputs_version
 
 SCANS_BEFORE = timedelta(days=30)  # what a verdict needs to see: a sensor counts as stuck after three weeks
 AIR_BEFORE = AFTER = timedelta(days=3)
 PAGE_POINTS = 500_000
+_REASONS = [*(verdict.name.lower() for verdict in Verdict), "outside_grid"]
 
 
 class RejectedValue(BaseModel):
@@ -27,10 +32,7 @@ class RejectedValue(BaseModel):
     column: int
     layer: int
     value_c: float
-    reason: str = Field(
-        description=", ".join(verdict.name.lower() for verdict in list(Verdict)[2:]) + " or outside_grid",
-        examples=["fault_code"],
-    )
+    reason: str = Field(description=", ".join(_REASONS[Verdict.FAULT_CODE :]), examples=["fault_code"])
 
 
 class Scan(BaseModel):
@@ -54,21 +56,28 @@ class AirReading(BaseModel):
 def scans_page(
     depot: Depot, warehouse_id: str, since: datetime | None, until: datetime | None, offset: int, limit: int
 ) -> tuple[list[Scan], int]:
-    """The page, cut short at PAGE_POINTS, and the number of scans on all pages."""
+    """The page, cut short at PAGE_POINTS, and the number of scans on all pages. Its temperatures are arrays."""
+    span, total = _page_span(depot, tables.scans, warehouse_id, since, until, offset, limit)
+    if not span:
+        return [], total
+    recent = recent_readings(depot, warehouse_id, datetime.now(UTC))
+    checked, verdicts = moments(recent.scan_times), recent.verdicts
+    page: list[Scan] = []
+    points, parts_within = 0, PARTS_WITHIN.item()
     with depot.store.read() as connection:
-        times, total = _page_times(connection, tables.scans, warehouse_id, since, until, offset, limit)
-        groups = readings.load_scans_as_received(connection, warehouse_id, times[-1], times[0]) if times else []
-        received = [pair for group in groups for pair in zip(group.times, group.temperatures_c, strict=True)]
-        page: list[Scan] = []
-        checked, points = None, 0
+        groups = readings.load_scans_as_received(connection, warehouse_id, *span)
+        received = [pair for group in groups for pair in zip(moments(group.times), group.temperatures_c, strict=True)]
         for time, values_c in sorted(received, key=lambda pair: pair[0], reverse=True):
             # Judged with the scans that followed, unless the grid changed in between.
             for margin in (AFTER, timedelta()):
-                if checked is None or not len(checked) or time < checked.times[0] - PARTS_WITHIN:
-                    end = to_datetime(time) + margin
-                    checked = check_scans(readings.load_scans(connection, warehouse_id, times[-1] - SCANS_BEFORE, end))
-            assert checked is not None
-            page.append(_scan(time, values_c, checked, depot.zone))
+                if not checked or not checked[0] - parts_within <= time <= checked[-1]:
+                    around = span[0] - SCANS_BEFORE, time + margin
+                    scans = check_scans(readings.load_scans(connection, warehouse_id, *around))
+                    checked, verdicts = moments(scans.times), scans.verdicts
+            rejected = _rejected(values_c, verdicts[bisect_left(checked, time)])
+            page.append(
+                Scan.model_construct(time=time.astimezone(depot.zone), temperatures_c=values_c, rejected=rejected)
+            )
             if (points := points + values_c.size) >= PAGE_POINTS:
                 break
     return page, total
@@ -77,57 +86,63 @@ def scans_page(
 def air_page(
     depot: Depot, warehouse_id: str, since: datetime | None, until: datetime | None, offset: int, limit: int
 ) -> tuple[list[AirReading], int]:
+    span, total = _page_span(depot, tables.air_readings, warehouse_id, since, until, offset, limit)
+    if not span:
+        return [], total
     with depot.store.read() as connection:
-        times, total = _page_times(connection, tables.air_readings, warehouse_id, since, until, offset, limit)
-        if not times:
-            return [], total
-        air = readings.load_air(connection, warehouse_id, times[-1] - AIR_BEFORE, times[0] + AFTER)
-    raw, checked = (
-        np.transpose(air_columns(each.between(times[-1], times[0])))[::-1] for each in (air, check_air(air))
-    )
+        air = readings.load_air(connection, warehouse_id, span[0] - AIR_BEFORE, span[1] + AFTER)
+    raw, checked = (np.transpose(air_columns(each.between(*span)))[::-1] for each in (air, check_air(air)))
+    times = moments(air.between(*span).times[::-1])
+    flags = np.isnan(checked) & ~np.isnan(raw)
     page = [
         AirReading(
             time=time.astimezone(depot.zone),
             rejected=[name for name, flag in zip(AIR, rejected, strict=True) if flag],
             **{name: None if isnan(value) else value for name, value in zip(AIR, values, strict=True)},
         )
-        for time, values, rejected in zip(times, raw.tolist(), np.isnan(checked) & ~np.isnan(raw), strict=True)
+        for time, values, rejected in zip(times, raw.tolist(), flags.tolist(), strict=True)
     ]
     return page, total
 
 
-def _page_times(
-    connection: sa.Connection,
+def _page_span(
+    depot: Depot,
     table: sa.Table,
     warehouse_id: str,
     since: datetime | None,
     until: datetime | None,
     offset: int,
     limit: int,
-) -> tuple[list[datetime], int]:
-    when = between(table, since, until)
-    total = count_times(connection, table, warehouse_id, when)
-    return latest_times(connection, table, warehouse_id, when, limit, offset), total
+) -> tuple[tuple[datetime, datetime] | None, int]:
+    with depot.store.read() as connection:
+        version = inputs_version(connection, warehouse_id, datetime.now(UTC))
+        span = span_of_latest(connection, table, warehouse_id, between(table, since, until), limit, offset)
+    return span, _total(depot.store, table, warehouse_id, since, until, version)
 
 
-def _scan(time: np.datetime64, values_c: Floats, checked: CheckedScans, zone: tzinfo) -> Scan:
-    outside_grid = len(Verdict)
-    verdicts = np.full(values_c.shape, outside_grid)
-    shared = tuple(map(slice, np.minimum(values_c.shape, checked.grid)))
-    verdicts[shared] = checked.verdicts[np.searchsorted(checked.times, time)][shared]
-    shown_c = values_c.astype(np.float64).round(4)  # without float32's trailing noise
-    rejected = [
+@lru_cache(8 * KEPT_WAREHOUSES)
+def _total(
+    store: Store, table: sa.Table, warehouse_id: str, since: datetime | None, until: datetime | None, _version: Version
+) -> int:
+    """Kept, since counting reads years of rows."""
+    with store.read() as connection:
+        return count_times(connection, table, warehouse_id, between(table, since, until))
+
+
+def _rejected(values_c: Floats, verdicts: Integers) -> list[RejectedValue]:
+    """The verdicts are on the grid in force, and the values in the box that they came in."""
+    if verdicts.shape != values_c.shape:
+        shared, on_grid = tuple(map(slice, np.minimum(values_c.shape, verdicts.shape))), verdicts
+        verdicts = np.full(values_c.shape, _REASONS.index("outside_grid"))
+        verdicts[shared] = on_grid[shared]
+    places = ((verdicts != Verdict.GOOD.value) & ~np.isnan(values_c)).nonzero()
+    return [
         RejectedValue(
             row=row + 1,
             column=column + 1,
             layer=layer + 1,
-            value_c=shown_c[row, column, layer],
-            reason="outside_grid"
-            if (code := verdicts[row, column, layer]) == outside_grid
-            else Verdict(code).name.lower(),
+            value_c=round(float(values_c[row, column, layer]), 4),  # without float32's trailing noise
+            reason=_REASONS[verdicts[row, column, layer]],
         )
-        for row, column, layer in np.argwhere((verdicts != Verdict.GOOD) & ~np.isnan(values_c)).tolist()
+        for row, column, layer in zip(*(axis.tolist() for axis in places), strict=True)
     ]
-    silent = np.isnan(shown_c)
-    nested = (np.where(silent, np.array(None), shown_c) if silent.any() else shown_c).tolist()
-    return Scan.model_construct(time=to_datetime(time).astimezone(zone), temperatures_c=nested, rejected=rejected)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any, get_args
 
 from pydantic import BaseModel, Field
@@ -15,7 +16,9 @@ from app.errors import NotFoundError
 from app.service.depot import Depot
 from app.store.advice import Summary, last_report, last_summaries
 from app.store.alerts import Alert, list_alerts, open_severities
-from app.store.keeper_log import sealed_warehouses
+from app.store.database import Store
+from app.store.keeper_log import load_sealings
+from app.store.versions import Version, depot_version
 from app.store.warehouses import all_facts, warehouse_ids
 
 ADVICE_LIFE = timedelta(hours=2)
@@ -46,12 +49,12 @@ def warehouse_advice(depot: Depot, warehouse_id: str, *, replay: bool = False) -
     with depot.store.read() as connection:
         report = last_report(connection, warehouse_id, replay=replay)
         alerts, _ = list_alerts(connection, warehouse_id, "open", replay=replay)
-        sealing = sealed_warehouses(connection, now).get(warehouse_id)
+        sealings = load_sealings(connection, warehouse_id).get(warehouse_id, [])
     if report is None:
         raise NotFoundError(f"warehouse {warehouse_id!r} has had no {'replay' if replay else 'run'} yet")
     advice, summary = report.details.advice, report.summary
     shown: dict[str, Any] = {**dict(advice), "summary": summary, "fan_plan": report.details.fan_plan}
-    if not replay and (withheld := _withheld(depot, summary, sealing, now)):
+    if not replay and (withheld := _withheld(depot, summary, sealings, now)):
         modes = [mode.model_copy(update={"allowed": False, "reasons": [withheld.why]}) for mode in advice.modes]
         may_be_on = advice.mode != "none" or advice.fan_run_logged or advice.last_stop is not None
         reasons = [withheld.why, *[Reason.of("stop_fans")] * may_be_on]
@@ -63,36 +66,51 @@ def warehouse_advice(depot: Depot, warehouse_id: str, *, replay: bool = False) -
 
 def overview(depot: Depot) -> list[WarehouseOverview]:
     """Every warehouse, most urgent first."""
-    now, alerts = datetime.now(UTC), defaultdict(list)
+    now, rows = datetime.now(UTC), []
     with depot.store.read() as connection:
-        ids, facts, summaries = warehouse_ids(connection), all_facts(connection), last_summaries(connection)
-        sealed = sealed_warehouses(connection, now)
-        for warehouse_id, severity, unseen in open_severities(connection):
-            alerts[warehouse_id].append((severity, unseen))
-    rows = []
-    for each in ids:
-        summary, severities = summaries.get(each), [severity for severity, _ in alerts[each]]
-        row = WarehouseOverview(
-            id=each,
-            facts=facts.get(each) or WarehouseFacts(),
-            summary=summary and (_withheld(depot, summary, sealed.get(each), now) or summary),
-            outdated=summary is not None and _is_outdated(summary, now),
-            open_alerts=len(severities),
-            unacknowledged_alerts=sum(unseen for _, unseen in alerts[each]),
-            gravest_alert=max(severities, key=get_args(Severity).index, default=None),
-        )
+        version = depot_version(connection)
+    for row, sealings in stored_overview(depot.store, version):
+        if summary := row.summary:
+            withheld, outdated = _withheld(depot, summary, sealings, now), _is_outdated(summary, now)
+            if withheld or outdated:
+                row = row.model_copy(update={"summary": withheld or summary, "outdated": outdated})
         rows.append(row)
     return sorted(rows, key=_urgency)
+
+
+@lru_cache(1)
+def stored_overview(store: Store, _version: Version) -> list[tuple[WarehouseOverview, list[Sealing]]]:
+    """All that does not change by time alone."""
+    alerts = defaultdict(list)
+    with store.read() as connection:
+        ids, facts, summaries = warehouse_ids(connection), all_facts(connection), last_summaries(connection)
+        sealings = load_sealings(connection)
+        for warehouse_id, severity, unseen in open_severities(connection):
+            alerts[warehouse_id].append((severity, unseen))
+    rows = [
+        WarehouseOverview(
+            id=each,
+            facts=facts.get(each) or WarehouseFacts(),
+            summary=summaries.get(each),
+            outdated=False,
+            open_alerts=len(alerts[each]),
+            unacknowledged_alerts=sum(unseen for _, unseen in alerts[each]),
+            gravest_alert=max((severity for severity, _ in alerts[each]), key=get_args(Severity).index, default=None),
+        )
+        for each in ids
+    ]
+    return [(row, sealings.get(row.id, [])) for row in rows]
 
 
 def _is_outdated(summary: Summary, now: datetime) -> bool:
     return abs(now - summary.time) > ADVICE_LIFE  # or given while the clock was ahead
 
 
-def _withheld(depot: Depot, summary: Summary, sealing: Sealing | None, now: datetime) -> Summary | None:
+def _withheld(depot: Depot, summary: Summary, sealings: list[Sealing], now: datetime) -> Summary | None:
     """What replaces advice that no longer holds, so that safety does not hang on the worker being alive and quick."""
     if summary.why.code == "possible_fire":
         return None
+    sealing = next((period for period in reversed(sealings) if period.covers(now)), None)
     if sealing and summary.why.code != sealing.kind:
         why = Reason.of(sealing.kind, since=str(depot.day(sealing.start)))
         return summary.model_copy(update={"action": "keep_closed", "mode": "none", "why": why})

@@ -11,8 +11,9 @@ from app.service.depot import Depot
 from app.service.notifying import WebhookState, webhook_states
 from app.service.pull import SourceState, source_states
 from app.service.results import ADVICE_LIFE
-from app.store.jobs import JOBS, Job, JobRun, last_run
+from app.store.jobs import JOBS, Job, JobRun, last_runs
 from app.store.notes import read_note
+from app.store.warehouses import has_warehouses
 
 WORKER_SILENCE = timedelta(minutes=1)
 SOURCE_SILENCE = timedelta(minutes=15)
@@ -49,12 +50,12 @@ class Status(BaseModel):
 
 def service_status(depot: Depot, now: datetime | None = None) -> Status:
     with depot.store.read() as connection:
-        note, jobs = read_note(connection, "worker"), {}
-        for job in JOBS:
-            good = last_run(connection, job, "done")
-            jobs[job] = JobState(
-                last_good=good and good.finished_at, last_run=last_run(connection, job, "done", "failed")
-            )
+        note, runs, is_in_use = read_note(connection, "worker"), last_runs(connection), has_warehouses(connection)
+    jobs = {}
+    for job in JOBS:
+        good, failed = runs.get((job, "done")), runs.get((job, "failed"))
+        last = max(filter(None, (good, failed)), key=lambda run: run.id, default=None)
+        jobs[job] = JobState(last_good=good and good.finished_at, last_run=last)
     folder = depot.settings.data_dir.resolve()
     status = Status(
         healthy=True,
@@ -66,12 +67,12 @@ def service_status(depot: Depot, now: datetime | None = None) -> Status:
         store=depot.store.engine.name,
         disk_free_mb=shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free // 10**6,
     )
-    status.problems = _problems(depot, status, now or datetime.now(UTC))
+    status.problems = _problems(depot, status, is_in_use, now or datetime.now(UTC))
     status.healthy = not status.problems
     return status
 
 
-def _problems(depot: Depot, status: Status, now: datetime) -> list[Reason]:
+def _problems(depot: Depot, status: Status, is_in_use: bool, now: datetime) -> list[Reason]:
     settings, worker = depot.settings, status.worker
 
     def overdue(last_good: datetime | None, has_failed: bool, limit: timedelta) -> bool:
@@ -80,7 +81,7 @@ def _problems(depot: Depot, status: Status, now: datetime) -> list[Reason]:
         return has_failed or (worker is not None and abs(now - worker.started_at) > limit)
 
     limits: dict[Job, timedelta] = {}
-    if depot.warehouses():
+    if is_in_use:
         limits = {"forecast": ADVICE_LIFE, "advise": ADVICE_LIFE}
         limits |= {"backup": 2 * BACKUP_EVERY} if settings.backups_kept else {}
     limits |= {"weather": timedelta(days=1)} if settings.open_meteo else {}

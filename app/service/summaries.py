@@ -10,7 +10,6 @@ from app.advice.reasons import Reason
 from app.advice.situation import Situation
 from app.forecast.history_limits import MIN_HISTORY_DAYS
 from app.grain.coverage import coverage
-from app.grain.interventions import empty_days
 from app.service.depot import Depot
 from app.store.advice import ForecastStatus, Summary
 
@@ -49,7 +48,7 @@ def is_stale(depot: Depot, origin: date, today: date) -> bool:
 def _forecast_status(depot: Depot, situation: Situation) -> ForecastStatus:
     origin = situation.forecast.origin if situation.forecast else None
     days = len(situation.history) if situation.history else 0
-    if situation.history and empty_days(situation.history)[-1]:
+    if situation.empty_days[-1]:
         return ForecastStatus(state="empty", origin=origin, reason=Reason.of("empty_house"))
     if origin is None and days < MIN_HISTORY_DAYS:
         reason = Reason.of("too_few_readings", days=days, needed_days=MIN_HISTORY_DAYS)

@@ -1,29 +1,21 @@
-"""A warehouse's recent days and its forecast as one run of days, kept in memory until either changes."""
+"""A warehouse's recent days and its forecast as one run of days."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
-from app.advice.demand import score_demand
 from app.advice.situation import LOOKBACK_DAYS
+from app.errors import TooFewReadingsError
 from app.grain.arrays import Flags, Floats, Integers
-from app.grain.blocks import block_states
-from app.grain.buried import buried_sensors
-from app.grain.coverage import fitted
-from app.grain.daily import DailyHistory, daily_history
+from app.grain.daily import DailyHistory
 from app.grain.field_forecast import HORIZON_DAYS
 from app.service.depot import Depot
-from app.service.situations import load_checked
-from app.store.database import Store
-from app.store.forecasts import ForecastLabel, IssuedForecast, current_forecast
-from app.store.readings import last_scan_time
-from app.store.warehouses import input_revision
+from app.service.recent_readings import recent_readings
+from app.store.forecasts import ForecastLabel, current_forecast
 
 Basis = Literal["measured", "filled", "forecast"]
-KEPT_RECORDS = 128  # about 0.7 MB each at 280 sensors
 
 
 @dataclass(frozen=True)
@@ -49,34 +41,15 @@ class ThermalRecord:
 
 
 def thermal_record(depot: Depot, warehouse_id: str, days: int = LOOKBACK_DAYS) -> ThermalRecord:
-    """Reaching `days` back from the last scan. Raises TooFewReadingsError without a usable one."""
+    """Reaching `days` back from the last scan."""
     now = datetime.now(UTC)
+    if (measured := recent_readings(depot, warehouse_id, now, days).measured) is None:
+        raise TooFewReadingsError("there is no usable scan")
     with depot.store.read() as connection:
-        revision, scanned = input_revision(connection, warehouse_id), last_scan_time(connection, warehouse_id, now)
         issued = current_forecast(connection, warehouse_id, depot.day(now))
-    inputs = revision, scanned, issued and issued.id, days
-    shelf = _shelf(depot.store, warehouse_id, days > LOOKBACK_DAYS)
-    if (record := shelf.get(inputs)) is None:
-        record = _build(depot, warehouse_id, now, days, issued)
-        shelf.clear()
-        shelf[inputs] = record
-    return record
-
-
-@lru_cache(KEPT_RECORDS)
-def _shelf(_store: Store, _warehouse_id: str, _is_long: bool) -> dict[object, ThermalRecord]:
-    """Holds the newest record alone, so that memory does not grow with each scan."""
-    return {}
-
-
-def _build(depot: Depot, warehouse_id: str, now: datetime, days: int, issued: IssuedForecast | None) -> ThermalRecord:
-    with depot.store.read() as connection:
-        scans, air = load_checked(connection, warehouse_id, now, days)
-    history = daily_history(scans, air, depot.zone)
-    states = block_states(history.filled_c)
-    demand = score_demand(states[:1], states, depot.settings.vdi)
-    series: list[Any] = [history.filled_c, states, demand.vdi, demand.priority]
-    label, band_c = None, np.empty((2, 0, *states.shape[1:4]))
+    history = measured.history
+    series: list[Any] = [history.filled_c, measured.states, measured.demand.vdi, measured.demand.priority]
+    label, band_c = None, np.empty((2, 0, *measured.states.shape[1:4]))
     if issued and issued.field.sensors_c.shape[1:] == history.grid:
         field, passed = issued.field, (history.last_day - issued.field.origin).days
         if 0 <= passed < HORIZON_DAYS:
@@ -84,6 +57,4 @@ def _build(depot: Depot, warehouse_id: str, now: datetime, days: int, issued: Is
             series = [np.concatenate([past, future[passed:]]) for past, future in zip(series, ahead, strict=True)]
             label, band_c = issued.label, np.stack([field.mean_low_c[passed:], field.mean_high_c[passed:]])
     sensors_c, states, vdi, priority = series
-    return ThermalRecord(
-        history, label, fitted(scans), buried_sensors(history), sensors_c, states, vdi, priority, band_c
-    )
+    return ThermalRecord(history, label, measured.fitted, measured.buried, sensors_c, states, vdi, priority, band_c)

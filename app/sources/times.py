@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from app.grain.arrays import Times
-from app.grain.clock import to_utc
+from app.grain.clock import FIRST_YEAR, to_utc
 from app.sources.cells import fill_in, folded
 
 _EPOCH = datetime(1970, 1, 1)
 _EXCEL_EPOCH = datetime(1899, 12, 30)
-EARLIEST = datetime(1990, 1, 1)  # older times are placeholders, or a clock that lost its battery
+EARLIEST = datetime(FIRST_YEAR, 1, 1)
 FUTURE_ALLOWANCE = timedelta(days=1)
 _PLACEHOLDER_S = 0
 _LATEST_S = 2**33 - 1

@@ -23,5 +23,6 @@ def audit(connection: sa.Connection, author: str, action: str) -> None:
 
 
 def list_audit(connection: sa.Connection, offset: int, limit: int) -> tuple[list[AuditEntry], int]:
-    rows, total = page_of(connection, audit_log.select().order_by(audit_log.c.id.desc()), offset, limit)
+    everything = audit_log.select().where(audit_log.c.id > 0)  # MySQL starts threads to count a whole table
+    rows, total = page_of(connection, everything.order_by(audit_log.c.id.desc()), offset, limit)
     return [AuditEntry.model_validate(row) for row in rows], total

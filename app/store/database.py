@@ -4,8 +4,9 @@ import hashlib
 import json
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ class Store:
         """A scratch store is a SQLite file that no other process knows of, and that a crash may take with it."""
         self.engine = _create_engine(url, timeout_s, scratch)
         self._timeout_s = timeout_s
+        self._shared: ContextVar[Callable[[], sa.Connection] | None] = ContextVar("connection", default=None)
         self._migrate()
 
     def __str__(self) -> str:
@@ -38,13 +40,27 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """One consistent snapshot."""
-        with self._explained(), self.engine.connect() as connection:
+        shared = self._shared.get()
+        with self._explained(), nullcontext(shared()) if shared else self.engine.connect() as connection:
             yield connection
+
+    @contextmanager
+    def sharing_reads(self) -> Iterator[Callable[[], None]]:
+        """All reads within use one connection and snapshot. Neither entering nor leaving waits for the store.
+
+        Yields what gives the connection back, which may wait.
+        """
+        opened = ExitStack()
+        token = self._shared.set(cache(lambda: opened.enter_context(self.engine.connect())))
+        try:
+            yield self._explained()(opened.close)
+        finally:
+            self._shared.reset(token)
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """All or nothing. Compute before entering: on SQLite other writers wait meanwhile."""
-        with self.read() as connection:
+        with self._explained(), self.engine.connect() as connection:
             if self.engine.name == "mysql":  # after waiting for a row lock, see what its holder wrote
                 connection.execution_options(isolation_level="READ COMMITTED")
             with connection.execution_options(writing=True).begin():
@@ -63,7 +79,7 @@ class Store:
                 yield lambda: True
             return
         label = hashlib.sha256(f"granair {self.engine.url.database} {name}".encode()).hexdigest()
-        with self.read() as connection:
+        with self._explained(), self.engine.connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
             if not any(
                 connection.scalar(sa.select(sa.func.get_lock(label, min(wait_s, 1)))) for _ in range(wait_s + 1)

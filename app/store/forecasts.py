@@ -35,6 +35,9 @@ class IssuedForecast:
 
 
 _LABEL = [forecasts.c[name] for name in ForecastLabel.model_fields]
+_NEWEST_FIRST = forecasts.c.origin.desc(), forecasts.c.id.desc()
+_LIVE = forecasts.select().filter_by(warehouse_id=sa.bindparam("id"), replay=False)
+_CURRENT = _LIVE.where(forecasts.c.origin <= sa.bindparam("today")).order_by(*_NEWEST_FIRST).limit(1)
 
 
 def save_forecast(connection: sa.Connection, warehouse_id: str, issued: IssuedForecast) -> int:
@@ -59,35 +62,24 @@ def save_forecast(connection: sa.Connection, warehouse_id: str, issued: IssuedFo
 
 def current_forecast(connection: sa.Connection, warehouse_id: str, today: date) -> IssuedForecast | None:
     """Never a replay, nor one issued while the clock was ahead."""
-    live = forecasts.select().filter_by(warehouse_id=warehouse_id, replay=False).where(forecasts.c.origin <= today)
-    return _first(connection, live.order_by(forecasts.c.origin.desc(), forecasts.c.id.desc()))
+    return _first(connection.execute(_CURRENT, {"id": warehouse_id, "today": today}))
 
 
 def forecast_from(connection: sa.Connection, warehouse_id: str, origin: date) -> IssuedForecast | None:
     """The last one issued from that origin, or failing that a replay."""
     query = forecasts.select().filter_by(warehouse_id=warehouse_id, origin=origin)
-    return _first(
-        connection, query.where(forecasts.c.replay.in_([False, True])).order_by("replay", forecasts.c.id.desc())
-    )
+    either = query.where(forecasts.c.replay.in_([False, True]))  # so that the index serves
+    return _first(connection.execute(either.order_by("replay", forecasts.c.id.desc()).limit(1)))
 
 
 def forecast_by_id(connection: sa.Connection, forecast_id: int) -> IssuedForecast | None:
-    return _first(connection, forecasts.select().filter_by(id=forecast_id))
+    return _first(connection.execute(forecasts.select().filter_by(id=forecast_id)))
 
 
 def live_fingerprint(connection: sa.Connection, warehouse_id: str, origin: date) -> str | None:
     query = sa.select(forecasts.c.fingerprint).filter_by(warehouse_id=warehouse_id, replay=False, origin=origin)
     fingerprint: str | None = connection.scalar(query.order_by(forecasts.c.id.desc()).limit(1))
     return fingerprint
-
-
-def count_readings(connection: sa.Connection, warehouse_id: str, since: datetime, until: datetime) -> list[int]:
-    """Scans and air readings, with every revision."""
-    counting = sa.select(sa.func.count())
-    return [
-        connection.execute(counting.where(c.warehouse_id == warehouse_id, c.time.between(since, until))).scalar_one()
-        for c in (tables.scans.c, tables.air_readings.c)
-    ]
 
 
 def live_forecasts(connection: sa.Connection, warehouse_id: str, after: date, until: date) -> Iterator[IssuedForecast]:
@@ -103,7 +95,7 @@ def list_forecasts(
 ) -> tuple[list[ForecastLabel], int]:
     """A page of labels, newest first, and how many there are."""
     query = sa.select(*_LABEL).filter_by(warehouse_id=warehouse_id)
-    rows, total = page_of(connection, query.order_by(forecasts.c.origin.desc(), forecasts.c.id.desc()), offset, limit)
+    rows, total = page_of(connection, query.order_by(*_NEWEST_FIRST), offset, limit)
     return [ForecastLabel.model_validate(row) for row in rows], total
 
 
@@ -120,8 +112,8 @@ def recent_events(connection: sa.Connection, warehouse_id: str, since: date) -> 
     return [event for forecast_id in connection.scalars(ids).all() for event in load_events(connection, forecast_id)]
 
 
-def _first(connection: sa.Connection, query: sa.Select[Any]) -> IssuedForecast | None:
-    row = connection.execute(query.limit(1)).first()
+def _first(rows: sa.Result[Any]) -> IssuedForecast | None:
+    row = rows.first()
     return None if row is None else _unpack(row)
 
 

@@ -1,17 +1,26 @@
 """The history of job runs. A request to run a job now is a run that has not started."""
 
 from datetime import UTC, datetime
+from itertools import product
 from typing import Literal, get_args
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from app.store.pages import page_of
+from app.store.pages import as_dicts, page_of
 from app.store.tables import job_runs
 
 Job = Literal["pull", "weather", "forecast", "advise", "learn", "backup", "thin"]
 JOBS: tuple[Job, ...] = get_args(Job)
 State = Literal["requested", "running", "done", "failed", "interrupted"]
+
+_NEWEST_IDS = sa.union_all(
+    *(
+        sa.select(sa.func.max(job_runs.c.id).label("id")).filter_by(job=job, state=state)
+        for job, state in product(JOBS, ("running", "done", "failed"))
+    )
+).subquery()
+_NEWEST_RUNS = job_runs.select().join(_NEWEST_IDS, _NEWEST_IDS.c.id == job_runs.c.id)
 
 
 class JobRun(BaseModel):
@@ -55,12 +64,10 @@ def mark_interrupted(connection: sa.Connection) -> None:
     connection.execute(job_runs.update().filter_by(state="running"), {"state": "interrupted"})
 
 
-def last_run(connection: sa.Connection, job: Job, *states: State) -> JobRun | None:
-    newest = (sa.select(sa.func.max(job_runs.c.id)).filter_by(job=job, state=state) for state in states)
-    row = connection.execute(
-        job_runs.select().filter_by(id=max(connection.scalar(query) or 0 for query in newest))
-    ).first()
-    return None if row is None else JobRun.model_validate(row, from_attributes=True)
+def last_runs(connection: sa.Connection) -> dict[tuple[Job, State], JobRun]:
+    """The newest of each job that is running, done or failed."""
+    runs = map(JobRun.model_validate, as_dicts(connection.execute(_NEWEST_RUNS)))
+    return {(run.job, run.state): run for run in runs}
 
 
 def list_runs(connection: sa.Connection, job: Job | None, offset: int, limit: int) -> tuple[list[JobRun], int]:

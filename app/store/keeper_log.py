@@ -1,12 +1,14 @@
 """Moisture samples, fan runs, fumigation and handling. A correction is a new row; the old one is only withdrawn."""
 
+from collections import defaultdict
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from app.advice.facts import LogEntry, MoistureSample, Sealing
+from app.advice.facts import SEALED, LogEntry, MoistureSample, Sealing
 from app.errors import ConflictError, NotFoundError
+from app.store.pages import as_dicts
 from app.store.tables import log_entries
 from app.store.warehouses import input_revision, mark_changed
 
@@ -30,15 +32,25 @@ def load_log(connection: sa.Connection, warehouse_id: str, *, withdrawn: bool = 
     query = log_entries.select().filter_by(warehouse_id=warehouse_id).order_by("start", "id")
     if not withdrawn:
         query = query.filter_by(withdrawn_at=None)
-    return [LogRecord.model_validate(dict(row)) for row in connection.execute(query).mappings()]
+    return [LogRecord.model_validate(row) for row in as_dicts(connection.execute(query))]
 
 
-def sealed_warehouses(connection: sa.Connection, now: datetime) -> dict[str, Sealing]:
-    """Those under fumigation or controlled atmosphere."""
-    sealing = log_entries.c.entry["kind"].as_string().in_(["fumigation", "controlled_atmosphere"])
+def load_sealings(connection: sa.Connection, only: str | None = None) -> dict[str, list[Sealing]]:
+    """The periods of fumigation and controlled atmosphere by warehouse, oldest first."""
+    sealing = log_entries.c.entry["kind"].as_string().in_(SEALED)
     query = sa.select(log_entries.c.warehouse_id, log_entries.c.entry).filter_by(withdrawn_at=None).where(sealing)
-    periods = ((row.warehouse_id, Sealing.model_validate(row.entry)) for row in connection.execute(query))
-    return {warehouse_id: period for warehouse_id, period in periods if period.covers(now)}
+    periods = defaultdict(list)
+    for row in connection.execute((query if only is None else query.filter_by(warehouse_id=only)).order_by("start")):
+        periods[row.warehouse_id].append(Sealing.model_validate(row.entry))
+    return dict(periods)
+
+
+def last_sample(connection: sa.Connection, warehouse_id: str, until: datetime) -> MoistureSample | None:
+    c = log_entries.c
+    samples = sa.select(c.entry).filter_by(warehouse_id=warehouse_id, withdrawn_at=None).where(c.start <= until)
+    newest = samples.where(c.entry["kind"].as_string() == "moisture").order_by(c.start.desc(), c.id.desc())
+    entry = connection.scalar(newest.limit(1))
+    return None if entry is None else MoistureSample.model_validate(entry)
 
 
 def load_record(connection: sa.Connection, warehouse_id: str, record_id: int) -> LogRecord:

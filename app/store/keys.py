@@ -14,6 +14,8 @@ from app.store.warehouses import check_name
 
 Role = Literal["viewer", "operator", "admin"]
 
+_IN_USE = api_keys.select().filter_by(sha256=sa.bindparam("hash"), revoked_at=None)  # built once: every request asks
+
 
 class Key(BaseModel):
     name: str
@@ -37,7 +39,7 @@ def create_key(connection: sa.Connection, name: str, role: Role) -> str:
 
 
 def find_key(connection: sa.Connection, secret: str) -> Key | None:
-    row = connection.execute(api_keys.select().filter_by(sha256=_hash(secret), revoked_at=None)).mappings().first()
+    row = connection.execute(_IN_USE, {"hash": _hash(secret)}).mappings().first()
     return None if row is None else Key.model_validate(dict(row))
 
 

@@ -14,7 +14,7 @@ from app.grain.clock import to_datetime64
 from app.grain.readings import AirReadings, Scans
 from app.store import tables
 from app.store.layout import on_one_grid
-from app.store.revisions import REVISION, Row, Saved, append, between, latest_times, moments, newest
+from app.store.revisions import REVISION, Row, Saved, append, between, moments, newest, newest_numbers, span_of_latest
 from app.store.warehouses import register
 
 BATCH = 500
@@ -67,10 +67,10 @@ def save_air(connection: sa.Connection, warehouse_id: str, air: AirReadings) -> 
 
 def load_scans(connection: sa.Connection, warehouse_id: str, since: datetime | None, until: datetime) -> Scans:
     """On the grid in force at `until`, and from no earlier than its last real change."""
-    latest = latest_times(connection, tables.scans, warehouse_id, between(tables.scans, None, until), LAYOUT_SCANS)
+    latest = span_of_latest(connection, tables.scans, warehouse_id, between(tables.scans, None, until), LAYOUT_SCANS)
     if not latest:
         return Scans(np.empty(0, "datetime64[s]"), np.empty((0, 1, 1, 1), np.float32))
-    recent = min(latest[0] - LAYOUT_MEMORY, latest[-1])
+    recent = min(latest[1] - LAYOUT_MEMORY, latest[0])
     groups = load_scans_as_received(connection, warehouse_id, since and min(since, recent), until)
     return on_one_grid(groups, to_datetime64(recent)).between(since, until)
 
@@ -88,10 +88,8 @@ def load_scans_as_received(
 
 def load_air(connection: sa.Connection, warehouse_id: str, since: datetime | None, until: datetime) -> AirReadings:
     table = tables.air_readings
-    times, rows = newest(connection, table, warehouse_id, between(table, since, until), _AIR_COLUMNS)
-    if not rows:
-        return AirReadings.empty()
-    return AirReadings(times, *np.array(list(zip(*rows, strict=True))[: len(_AIR_COLUMNS)], np.float64))
+    times, values = newest_numbers(connection, table, warehouse_id, between(table, since, until), _AIR_COLUMNS)
+    return AirReadings(times, *np.ascontiguousarray(values))
 
 
 def scan_times(connection: sa.Connection, warehouse_id: str) -> Times:
@@ -135,7 +133,9 @@ def air_stamped_ahead(connection: sa.Connection, warehouse_id: str, until: datet
 
 
 def _last_time(connection: sa.Connection, table: sa.Table, warehouse_id: str, until: datetime) -> datetime | None:
-    return next(iter(latest_times(connection, table, warehouse_id, between(table, None, until), 1)), None)
+    query = sa.select(sa.func.max(table.c.time)).where(table.c.warehouse_id == warehouse_id, table.c.time <= until)
+    last: datetime | None = connection.scalar(query)
+    return last
 
 
 def _stored(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from app.grain.arrays import Times
+from app.grain.arrays import Floats, Integers, Times
 from app.store.warehouses import mark_changed
 
 Row = Sequence[Any]
@@ -38,13 +38,40 @@ def newest(
 ) -> tuple[Times, list[Row]]:
     """Each time's last revision, oldest first, as rows of the named columns, the revision and the time."""
     # NumPy parses times from text many times faster than it converts datetimes.
-    query = sa.select(*(table.c[name] for name in names), table.c.revision, sa.cast(table.c.time, sa.CHAR).label("at"))
-    query = query.where(table.c.warehouse_id == warehouse_id, when).order_by(table.c.time, table.c.revision)
-    with connection.execute(query) as result:
-        rows = result.cursor.fetchall()  # the driver's own tuples: nothing here needs converting
+    columns = *(table.c[name] for name in names), table.c.revision, sa.cast(table.c.time, sa.CHAR).label("at")
+    rows = _fetch(connection, table, warehouse_id, when, *columns)
     times = np.array([row[-1] for row in rows], "datetime64[us]").astype("datetime64[s]")
-    last = np.flatnonzero(times != np.append(times[1:], np.datetime64("NaT")))
+    last = _last_revisions(times)
     return times[last], [rows[index] for index in last.tolist()]
+
+
+def newest_numbers(
+    connection: sa.Connection, table: sa.Table, warehouse_id: str, when: sa.ColumnElement[bool], names: Sequence[str]
+) -> tuple[Times, Floats]:
+    """The same for columns of numbers, as (column, time) with NaN for NULL."""
+    if connection.dialect.name == "sqlite":
+        times, rows = newest(connection, table, warehouse_id, when, names)
+        return times, np.array([row[:REVISION] for row in rows], float).reshape(-1, len(names)).T
+    # PyMySQL decodes each value in Python, which took a third of the hourly job; so a row comes as one text.
+    seconds = sa.func.to_seconds(table.c.time) - sa.func.to_seconds("1970-01-01")
+    line = sa.func.concat_ws(",", seconds, *(sa.func.ifnull(table.c[name], "nan") for name in names))
+    text = ",".join(row[0] for row in _fetch(connection, table, warehouse_id, when, line))
+    values = np.fromstring(text, sep=",").reshape(-1, 1 + len(names))
+    times = values[:, 0].astype(np.int64).astype("datetime64[s]")
+    last = _last_revisions(times)
+    return times[last], values[last, 1:].T
+
+
+def _fetch(
+    connection: sa.Connection, table: sa.Table, warehouse_id: str, when: sa.ColumnElement[bool], *columns: Any
+) -> Sequence[Row]:
+    query = sa.select(*columns).where(table.c.warehouse_id == warehouse_id, when)
+    with connection.execute(query.order_by(table.c.time, table.c.revision)) as result:
+        return result.cursor.fetchall()  # the driver's own tuples: nothing here needs converting
+
+
+def _last_revisions(times: Times) -> Integers:
+    return np.flatnonzero(times != np.append(times[1:], np.datetime64("NaT")))
 
 
 def append(connection: sa.Connection, table: sa.Table, warehouse_id: str, rows: list[dict[str, Any]], of: int) -> Saved:
@@ -56,19 +83,25 @@ def append(connection: sa.Connection, table: sa.Table, warehouse_id: str, rows: 
     return Saved(new, len(rows) - new, of - len(rows))
 
 
-def latest_times(
+def span_of_latest(
     connection: sa.Connection,
     table: sa.Table,
     warehouse_id: str,
     when: sa.ColumnElement[bool],
     limit: int,
     offset: int = 0,
-) -> list[datetime]:
-    """Newest first."""
-    query = sa.select(table.c.time).where(table.c.warehouse_id == warehouse_id, table.c.revision == 1, when)
-    return list(connection.scalars(query.order_by(table.c.time.desc()).limit(limit).offset(offset)))
+) -> tuple[datetime, datetime] | None:
+    """The first and last of that many times, counted back from the newest."""
+    times = sa.select(table.c.time).where(table.c.warehouse_id == warehouse_id, table.c.revision == 1, when)
+    latest = times.order_by(table.c.time.desc()).limit(limit).offset(offset).subquery()
+    first, last = connection.execute(sa.select(sa.func.min(latest.c.time), sa.func.max(latest.c.time))).one()
+    return (first, last) if first else None
 
 
 def count_times(connection: sa.Connection, table: sa.Table, warehouse_id: str, when: sa.ColumnElement[bool]) -> int:
-    query = sa.select(sa.func.count()).where(table.c.warehouse_id == warehouse_id, table.c.revision == 1, when)
-    return connection.scalar(query) or 0
+    return count_revisions(connection, table, warehouse_id, when & (table.c.revision == 1))
+
+
+def count_revisions(connection: sa.Connection, table: sa.Table, warehouse_id: str, when: sa.ColumnElement[bool]) -> int:
+    """Rows are only ever added, so this notices every late or corrected reading."""
+    return connection.scalar(sa.select(sa.func.count()).where(table.c.warehouse_id == warehouse_id, when)) or 0

@@ -10,6 +10,10 @@ from app.advice.facts import WarehouseFacts
 from app.errors import InputError, NotFoundError
 from app.store import tables
 
+# Built once, since nearly every request asks.
+_FACTS = tables.facts.select().filter_by(warehouse_id=sa.bindparam("id")).order_by(tables.facts.c.id.desc()).limit(1)
+_REVISION = sa.select(tables.warehouses.c.input_revision).filter_by(id=sa.bindparam("id"))
+
 
 class RecordedFacts(BaseModel):
     facts: WarehouseFacts = WarehouseFacts()
@@ -32,14 +36,17 @@ def warehouse_ids(connection: sa.Connection) -> list[str]:
     return list(connection.scalars(sa.select(tables.warehouses.c.id).order_by(tables.warehouses.c.id)))
 
 
+def has_warehouses(connection: sa.Connection) -> bool:
+    return connection.scalar(sa.select(tables.warehouses.c.id).limit(1)) is not None
+
+
 def input_revisions(connection: sa.Connection) -> dict[str, int]:
     return {row.id: row.input_revision for row in connection.execute(tables.warehouses.select().order_by("id"))}
 
 
 def input_revision(connection: sa.Connection, warehouse_id: str, *, lock: bool = False) -> int:
     """Raises NotFoundError for an unknown warehouse. With `lock`, others who write to it wait for this transaction."""
-    query = sa.select(tables.warehouses.c.input_revision).filter_by(id=warehouse_id)
-    revision: int | None = connection.scalar(query.with_for_update() if lock else query)
+    revision: int | None = connection.scalar(_REVISION.with_for_update() if lock else _REVISION, {"id": warehouse_id})
     if revision is None:
         raise NotFoundError(f"there is no warehouse {warehouse_id!r}")
     return revision
@@ -63,8 +70,7 @@ def mark_changed(connection: sa.Connection, warehouse_id: str) -> None:
 
 
 def load_facts(connection: sa.Connection, warehouse_id: str) -> RecordedFacts:
-    newest = tables.facts.select().filter_by(warehouse_id=warehouse_id).order_by(tables.facts.c.id.desc()).limit(1)
-    return RecordedFacts.model_validate(dict(connection.execute(newest).mappings().first() or {}))
+    return RecordedFacts.model_validate(dict(connection.execute(_FACTS, {"id": warehouse_id}).mappings().first() or {}))
 
 
 def all_facts(connection: sa.Connection) -> dict[str, WarehouseFacts]:

@@ -7,7 +7,7 @@ from app.advice.advice import Action
 from app.advice.alert_findings import Kind, Severity
 from app.advice.demand import Priority
 from app.advice.facts import GrainType, Mode
-from app.dashboard.answers import wished_language
+from app.api.answers import wished_language
 from app.language import catalogue, speaking, translate
 from app.locale.labels import LABELS
 from app.store.keys import Role

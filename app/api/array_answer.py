@@ -1,0 +1,30 @@
+"""Answers that hold thousands of numbers. NumPy's arrays are written as they are, with null for NaN."""
+
+from typing import Any
+
+import numpy as np
+import orjson
+from fastapi import Response
+from pydantic import BaseModel
+
+from app.grain.arrays import Floats
+
+
+class ArrayAnswer(Response):
+    """Takes models made with `model_construct`, whose lists may be arrays. Computed fields are left out."""
+
+    media_type = "application/json"
+
+    def render(self, content: BaseModel) -> bytes:
+        return orjson.dumps(content, _writable, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z)
+
+
+def hundredths(values: Floats) -> Any:
+    """An array, to stand in for a list."""
+    return values.astype(float).round(2)
+
+
+def _writable(value: object) -> object:
+    if isinstance(value, np.ndarray):  # orjson takes contiguous numbers alone
+        return value.tolist() if value.flags.c_contiguous else np.ascontiguousarray(value)
+    return vars(value)
