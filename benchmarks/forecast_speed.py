@@ -60,7 +60,7 @@ def rolling(parallel_scan: bool | None, history: DailyHistory, leads: int) -> tu
     series = model.series(history)
     with torch.inference_mode():
         model.roll(series, 1)
-        return timed(lambda: states.append(model.roll(series, leads))), states[0].numpy()
+        return timed(lambda: states.append(model.roll(series, leads)), repeats=2), states[0].numpy()
 
 
 def training_step(parallel_scan: bool | None, history: DailyHistory) -> list[float]:
@@ -83,9 +83,7 @@ def main() -> None:
         rolls = {name: pool.submit(rolling, mode, history, leads).result() for name, mode in CONTENDERS.items()}
         rows = [[name, *seconds, f"{abs(x - rolls['Granair'][1]).max():.0e}"] for name, (seconds, x) in rolls.items()]
         write_table([f"30 blocks × {leads} days", "wall s", "CPU s", "largest difference"], rows)
-        # mambapy's sequential mode is no contender here: its backward pass fills a whole tensor for each day.
-        modes = {name: mode for name, mode in CONTENDERS.items() if mode is not False}
-        rows = [[name, *pool.submit(training_step, mode, history).result()] for name, mode in modes.items()]
+        rows = [[name, *pool.submit(training_step, mode, history).result()] for name, mode in CONTENDERS.items()]
         write_table(["training step", "wall s", "CPU s", "process peak, MB"], rows)
     forecaster = load_forecaster(None, torch.device("cpu"))
     seconds = timed(lambda: forecaster.forecast(history.cut(0, HISTORY_DAYS)), repeats=10)

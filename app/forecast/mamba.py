@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from app.forecast.projection import project
 from app.forecast.scan import selective_scan
 
 FIRST_STEP_RANGE = (0.001, 0.1)
@@ -27,13 +28,14 @@ class MambaBlock(nn.Module):
 
     def forward(self, sequence: Tensor) -> Tensor:
         """(batch, length, width) to the same."""
-        inputs, gate = (functional.linear(sequence, half) for half in self.in_proj.weight.chunk(2))
+        inputs, gate = (project(sequence, half) for half in self.in_proj.weight.chunk(2))
         inputs = functional.silu(self._convolve(inputs))
         states = self.A_log.shape[1]
-        step, write, read = self.x_proj(inputs).split([self.dt_proj.in_features, states, states], -1)
+        step, write, read = torch.split(
+            project(inputs, self.x_proj.weight), [self.dt_proj.in_features, states, states], -1
+        )
         scanned = selective_scan(inputs, functional.softplus(self.dt_proj(step)), -self.A_log.exp(), write, read)
-        output: Tensor = self.out_proj(scanned.addcmul(inputs, self.D) * functional.silu(gate))
-        return output
+        return project(scanned.addcmul(inputs, self.D) * functional.silu(gate), self.out_proj.weight)
 
     def _convolve(self, inputs: Tensor) -> Tensor:
         """Causal and depthwise. As a channels-last image it needs no transposed copies."""

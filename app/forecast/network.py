@@ -7,11 +7,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from app.forecast.mamba import MambaBlock
+from app.forecast.projection import project
 
 TCN_KERNEL = 3
 TCN_DILATIONS = (1, 2, 4)
 MAMBA_CONV_WIDTH = 4
 ATTENTION_HEADS = 4
+
+# Once it has freed a block this large, glibc keeps freed memory, and no longer asks for every tensor's pages anew.
+torch.empty(30_000_000, dtype=torch.uint8)
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class CausalConvolution(nn.Linear):
         delays = range(self.dilation, TCN_KERNEL * self.dilation, self.dilation)
         length = sequence.shape[1]
         earlier = [functional.pad(sequence, (0, 0, min(delay, length), -min(delay, length))) for delay in delays]
-        return super().forward(torch.cat([sequence, *earlier], -1))
+        return project(torch.cat([sequence, *earlier], -1), self.weight, self.bias)
 
 
 class HierarchicalTcn(nn.Module):

@@ -80,7 +80,7 @@ class _NumbaScan(torch.autograd.Function):
     def forward(context: Any, *operands: Tensor) -> Tensor:
         operands = tuple(x.detach().contiguous() for x in operands)
         context.save_for_backward(*operands)
-        output = torch.zeros_like(operands[0])
+        output = torch.empty_like(operands[0])
         scan_forward(*(x.numpy() for x in (*operands, output)))
         return output
 

@@ -15,35 +15,36 @@ from numba.extending import intrinsic
 from app.grain.arrays import Floats
 
 f32 = np.float32
+LOG2_E = f32(1.4426950409)
 _OPTIONS: dict[str, Any] = {"cache": True, "fastmath": {"reassoc", "contract", "nsz", "nnan"}, "error_model": "numpy"}
 
 
 @intrinsic
-def _power_of_two(typing_context: Any, exponent: Any) -> Any:
-    """2 ** exponent for a whole float32, by writing the exponent's bits."""
+def _times_power_of_two(typing_context: Any, value: Any, exponent: Any) -> Any:
+    """value * 2 ** exponent for a whole float32 exponent, by adding to the value's exponent bits."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         int32 = context.get_value_type(types.int32)
-        biased = builder.add(builder.fptosi(arguments[0], int32), int32(127))
-        return builder.bitcast(builder.shl(biased, int32(23)), arguments[0].type)
+        shifted = builder.shl(builder.fptosi(arguments[1], int32), int32(23))
+        return builder.bitcast(builder.add(builder.bitcast(arguments[0], int32), shifted), arguments[0].type)
 
-    return types.float32(types.float32), generate
+    return types.float32(types.float32, types.float32), generate
 
 
 @njit(inline="always", **_OPTIONS)  # type: ignore[untyped-decorator]
-def _decay(exponent: Any) -> Any:
-    """exp of a negative number to 2e-7, in a form that vectorises, which the library call does not."""
-    doublings = max(exponent * f32(1.4426950409), f32(-60))
+def _decay(doublings: Any) -> Any:
+    """2 to a negative power, to 2e-7, in a form that vectorises, which the library call does not."""
+    doublings = max(doublings, f32(-60))
     whole = np.rint(doublings)
     part = doublings - whole
     high = (f32(1.3264727e-3) * part + f32(9.6715129e-3)) * part + f32(5.5507336e-2)
     fraction = ((high * part + f32(0.24022242)) * part + f32(0.69314698)) * part + f32(1)
-    return fraction * _power_of_two(whole)  # type: ignore[call-arg]
+    return _times_power_of_two(fraction, whole)  # type: ignore[call-arg]
 
 
 @njit(parallel=True, **_OPTIONS)  # type: ignore[untyped-decorator]
 def scan_forward(drive: Floats, step: Floats, rate: Floats, write: Floats, read: Floats, output: Floats) -> None:
-    """Adds to `output`."""
+    """Fills `output`."""
     for b in prange(len(drive)):
         _forward_one(drive[b], step[b], rate, write[b], read[b], output[b])
 
@@ -52,12 +53,13 @@ def scan_forward(drive: Floats, step: Floats, rate: Floats, write: Floats, read:
 def _forward_one(drive: Floats, step: Floats, rate: Floats, write: Floats, read: Floats, output: Floats) -> None:
     length, channels = drive.shape
     state = np.empty(channels, f32)
+    doubling_rate, output[:] = rate * LOG2_E, 0
     for n in range(len(rate)):
         state[:] = 0
         for t in range(length):
             written, weight = write[t, n], read[t, n]
             for d in range(channels):
-                value = _decay(step[t, d] * rate[n, d]) * state[d] + drive[t, d] * written
+                value = _decay(step[t, d] * doubling_rate[n, d]) * state[d] + drive[t, d] * written
                 state[d] = value
                 output[t, d] += value * weight
 
@@ -95,7 +97,7 @@ def _backward_one(
         for t in range(length):
             written, total = write[t, n], f32(0)
             for d in range(channels):
-                decay = _decay(step[t, d] * rate[n, d])
+                decay = _decay(step[t, d] * rate[n, d] * LOG2_E)
                 kept = decay * state[d]
                 value = kept + drive[t, d] * written
                 decays[t, d], carried[t, d], state[d] = decay, kept, value

@@ -2,6 +2,7 @@ import torch
 
 from app.forecast.network import HierarchicalTcn, TcnMamba
 from app.forecast.paper import PAPER_NETWORK, BlockModel, face_neighbours
+from app.forecast.projection import LARGE_PRODUCT, project
 from tests.forecast.houses import SMALL_PAPER, simulated
 
 
@@ -51,3 +52,10 @@ def test_rolling_feeds_each_day_back():
         (again,) = model.roll(series._replace(values=torch.cat([series.values, next_day[None]])), 1)
     torch.testing.assert_close(again, second)
     assert not torch.allclose(first, second)
+
+
+def test_a_large_projection_is_the_linear_map():
+    torch.manual_seed(0)
+    sequence, weight, bias = torch.randn(30, 80, 96), torch.randn(100, 96), torch.randn(100)
+    assert sequence.numel() * len(weight) > LARGE_PRODUCT
+    torch.testing.assert_close(project(sequence, weight, bias), sequence @ weight.T + bias, rtol=0, atol=1e-4)
