@@ -38,5 +38,7 @@ def explain_invalid(problems: Iterable[Mapping[str, Any]]) -> str:
     for problem in problems:
         key = ".".join(map(str, problem["loc"]))
         cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "union_tag_not_found":
+            cause = f"the key {problem['ctx']['discriminator']} is missing"
         lines.append(f"{key}: {cause}" if key else cause)
     return "; ".join(lines[:10])

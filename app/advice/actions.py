@@ -26,6 +26,7 @@ class Case:
     seen: Observation
     fans: Fans
     guards: list[Reason]  # those that forbid every mode
+    gas_warnings: list[Reason]  # for whoever would go in, though the house is not logged as sealed
     urgent: list[Reason]
     verdicts: dict[Mode, ModeVerdict]
     mode: Mode | None
@@ -61,17 +62,20 @@ def _overrule(case: Case, action: Action, reasons: list[Reason]) -> Decision:
     """Danger first. Nobody is sent into a sealed house, and fans known to be on are stopped before an inspection."""
     if case.guarded("possible_fire"):
         return "inspect", [*case.guards, *case.urgent]
-    if case.fans.run and action == "pause":
-        return action, [reasons[0], *case.urgent, *reasons[1:]]
     stop_fans = [Reason.of("stop_fans")] if action in ("pause", "finished") else []
     if case.guarded(*SEALED):
+        if case.fans.run:
+            return "pause", [case.guards[0], Reason.of("fans_under_gas"), *case.urgent]
         return "keep_closed", [*case.guards, *stop_fans, *case.urgent]
+    if case.fans.run and action == "pause":
+        return action, [reasons[0], *case.gas_warnings, *case.urgent, *reasons[1:]]
     if case.guarded("empty_house"):
-        return "no_advice", [guard for guard in case.guards if guard.code not in AIR_UNKNOWN]
+        return "no_advice", [*(guard for guard in case.guards if guard.code not in AIR_UNKNOWN), *case.gas_warnings]
     if case.urgent:
         reasons = [reason for reason in reasons if reason.code != "nothing_needed"]  # true of the mean, but lulling
-        return "inspect", [*case.urgent, *([Reason.of("inspect_first")] if case.mode else stop_fans), *reasons]
-    return action, reasons
+        steps = [Reason.of("sample_there"), *([Reason.of("inspect_first")] if case.mode else stop_fans)]
+        return "inspect", [*case.urgent, *case.gas_warnings, *steps, *reasons]
+    return action, [reasons[0], *case.gas_warnings, *reasons[1:]]
 
 
 def _go_ahead(case: Case, mode: Mode) -> Decision:

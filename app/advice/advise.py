@@ -10,7 +10,7 @@ from app.advice.conditions import Condition, unmet
 from app.advice.demand import Demand
 from app.advice.facts import SEALED, Mode
 from app.advice.fans import Fans, fan_state, recent, restart_guards
-from app.advice.guards import coming_closure, house_guards, local_day, sample_guards
+from app.advice.guards import coming_closure, gas_warnings, house_guards, local_day, sample_guards, unchecked_guards
 from app.advice.modes import MODES, PILE_MODES, ModeVerdict, permit_of
 from app.advice.needs import need
 from app.advice.observation import Observation, mode_input, observe
@@ -63,21 +63,10 @@ def advise(
     if fans.forgotten:
         notes.append(Reason.of("run_left_open", since=local_day(fans.forgotten.start, situation)))
 
-    refusals = [guard.reason for guard in guards]
-    action, reasons, last_stop = decide(
-        Case(
-            situation.now,
-            seen,
-            fans,
-            refusals,
-            list(urgent),
-            verdicts,
-            mode,
-            view,
-            last_action,
-            settings,
-        )
-    )
+    refusals, gas = [guard.reason for guard in guards], gas_warnings(situation)
+    case = Case(situation.now, seen, fans, refusals, gas, list(urgent), verdicts, mode, view, last_action, settings)
+    action, reasons, last_stop = decide(case)
+    notes = [] if case.guarded("possible_fire") else notes
     return Advice(
         time=situation.now,
         action=action,
@@ -86,9 +75,9 @@ def advise(
         reasons=_distinct([*reasons, *notes]),
         blocks=blocks,
         modes=list(verdicts.values()),
-        remedies=view.remedies if view and not _keeps_people_out(guards) else [],
+        remedies=view.remedies if view and not case.guarded("possible_fire", *SEALED) else [],
         missing=_missing(situation, seen, has_forecast=events is not None),
-        unchecked=_unchecked(seen) if mode else [],
+        unchecked=unchecked_guards(situation, [seen.air]) if mode and seen.air else [],
         grain_c=round(pile.mean_c, 2) if pile else None,
         air_c=round(seen.air.temperature_c, 2) if seen.air else None,
         air_rh_pct=round(seen.air.rh_pct, 1) if seen.air else None,
@@ -128,10 +117,6 @@ def _choose(candidates: list[Mode], probabilities: dict[str, float], fans: Fans)
     return max(candidates, key=lambda mode: probabilities.get(mode, 0), default=None)
 
 
-def _keeps_people_out(guards: list[Condition]) -> bool:
-    return any(guard.code in ("possible_fire", *SEALED) for guard in guards)
-
-
 def _missing(situation: Situation, seen: Observation, has_forecast: bool) -> list[Reason]:
     facts = situation.facts
     known = {
@@ -144,11 +129,6 @@ def _missing(situation: Situation, seen: Observation, has_forecast: bool) -> lis
         "missing_forecast": has_forecast,
     }
     return [Reason.of(code) for code, is_known in known.items() if not is_known]
-
-
-def _unchecked(seen: Observation) -> list[Reason]:
-    rain = [Reason.of("unchecked_rain")] if seen.air and seen.air.precipitation_mm is None else []
-    return [*rain, Reason.of("unchecked_fumigation")]
 
 
 def _distinct(reasons: Iterable[Reason]) -> list[Reason]:

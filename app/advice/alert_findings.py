@@ -18,6 +18,7 @@ Kind = Literal[
     "storage_limit",
     "storage_limit_forecast",
     "condensation",
+    "wet_grain",
     "sensor_fault",
     "stale",
     "empty",

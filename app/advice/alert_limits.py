@@ -1,4 +1,4 @@
-"""Alerts about the state of the whole pile: its storage class's limits, and condensation."""
+"""Alerts about the state of the whole pile: its storage class's limits, condensation and moisture."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -16,6 +16,7 @@ from app.grain.arrays import Floats
 
 LINGER_DAYS = 3
 RELEASE_C = 1.0  # how far inside its limit a value must be before the days above begin to count
+WET_EXCESS_PCT = 1.0
 
 
 def storage_limits(
@@ -76,3 +77,13 @@ def condensation(
     if risk.met:
         return [Finding(key="condensation", kind="condensation", severity="warning", reason=risk.reason)]
     return [kept for finding in old for kept in linger(finding, scan_time, 2 * LINGER_DAYS)]
+
+
+def wet_grain(pile: Pile, open_findings: Sequence[Finding], settings: AdviceSettings) -> list[Finding]:
+    """Only a drier sample closes it, not the last one growing old."""
+    old = of_kind(open_findings, "wet_grain")
+    excess = need("dehumidification", pile, False, settings)
+    if excess.margin is None:
+        return old
+    wet = excess.margin > (0 if old else WET_EXCESS_PCT)
+    return [Finding(key="wet_grain", kind="wet_grain", severity="warning", reason=excess.reason)] if wet else []

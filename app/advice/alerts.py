@@ -9,7 +9,7 @@ import numpy as np
 from app.advice.alert_feeds import sensor_faults, stale_feeds, sudden_rises
 from app.advice.alert_findings import AlertSettings, Finding, Kind, Severity, of_kind
 from app.advice.alert_heating import fires, heating_layers, hot_spots, logged_work
-from app.advice.alert_limits import condensation, storage_limits
+from app.advice.alert_limits import condensation, storage_limits, wet_grain
 from app.advice.hot_spot_steps import Steps
 from app.advice.observation import observe
 from app.advice.reasons import Reason
@@ -19,7 +19,14 @@ from app.grain.clock import end_of_day
 
 __all__ = ["AlertSettings", "Finding", "Kind", "Severity", "find_alerts"]
 
-GRAIN_KINDS: tuple[Kind, ...] = ("hot_spot", "layer_heating", "storage_limit", "storage_limit_forecast", "condensation")
+GRAIN_KINDS: tuple[Kind, ...] = (
+    "hot_spot",
+    "layer_heating",
+    "storage_limit",
+    "storage_limit_forecast",
+    "condensation",
+    "wet_grain",
+)
 DEFAULT_ADVICE = AdviceSettings()
 
 
@@ -62,6 +69,7 @@ def _grain_findings(
         *hot_spots(steps, situation.scans.temperatures_c[-1], buried, seen.scan_time, open_findings, settings),
         *heating_layers(steps, buried, seen.scan_time, open_findings, settings),
         *storage_limits(situation, seen.buried_c, seen.scan_time, open_findings),
+        *wet_grain(seen.pile, open_findings, advice),
         *(
             condensation(seen.pile, seen.scan_time, open_findings, advice)
             if fresh

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from app.advice.advice import Advice
 from app.advice.facts import Mode, WarehouseFacts
 from app.advice.fan_schedule import FanHour, Prospect, roll, thrifty_hours
-from app.advice.guards import AIR_UNKNOWN, coming_closure, house_guards, sample_guards
+from app.advice.guards import AIR_UNKNOWN, coming_closure, house_guards, sample_guards, unchecked_guards
 from app.advice.hourly_air import daily_cycle_air, forecast_air
 from app.advice.modes import PILE_MODES
 from app.advice.observation import HOUR, observe
@@ -96,7 +96,6 @@ def plan_fans(situation: Situation, advice: Advice, weather: AirReadings | None,
         "missing_airflow": facts.fan_airflow_m3_h,
         "missing_fan_power": facts.fan_power_kw,
     }
-    rain = [Reason.of("unchecked_rain")] if any(hour.air.precipitation_mm is None for hour in spare + hours) else []
     return FanPlan(
         time=now,
         basis=basis,
@@ -107,7 +106,7 @@ def plan_fans(situation: Situation, advice: Advice, weather: AirReadings | None,
         energy_kwh=_energy_kwh(fan_hours, facts),
         reasons=reasons,
         missing=[Reason.of(code) for code, fact in lacking.items() if fact is None],
-        unchecked=[*rain, Reason.of("unchecked_fumigation")] if spare or hours else [],
+        unchecked=unchecked_guards(situation, [hour.air for hour in spare + hours]) if spare or hours else [],
     )
 
 

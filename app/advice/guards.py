@@ -8,6 +8,7 @@ import numpy as np
 from app.advice.conditions import Condition, unmet
 from app.advice.facts import SEALED, Handling, Mode, Sealing
 from app.advice.observation import DAY, HOUR, Observation
+from app.advice.pile import Air
 from app.advice.reasons import Reason
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
@@ -17,6 +18,7 @@ from app.grain.quality import Verdict
 FIRE_C = 60.0
 CLOCK_SLACK = HOUR
 CONDITIONING_SAMPLE_DAYS = 7
+GAS_LINGERS = 14 * DAY  # grain gives a fumigant off for days after the house is opened
 GRAIN_UNKNOWN = ("loading", "unloading", "no_grain_readings", "stale_grain", "scan_predates_handling", "sudden_rise")
 AIR_UNKNOWN = ("no_air_readings", "stale_air", "air_clock_ahead")
 
@@ -29,6 +31,7 @@ def house_guards(
     periods.sort(key=lambda period: period.kind not in SEALED)
     guards = _fire(situation, urgent, settings)
     guards += [unmet(period.kind, since=local_day(period.start, situation)) for period in periods]
+    guards += [unmet("sealing_source_unread", source=name) for name in situation.unread_sealing_sources]
     guards += _leap(situation, settings)
     if seen.scan_time is None or situation.history is None:
         guards.append(unmet("no_grain_readings"))
@@ -52,6 +55,21 @@ def sample_guards(mode: Mode, seen: Observation, now: datetime) -> list[Conditio
     if mode == "conditioning" and seen.sample and now - seen.sample.time > CONDITIONING_SAMPLE_DAYS * DAY:
         return [unmet("old_sample", age_days=(now - seen.sample.time) / DAY, limit_days=CONDITIONING_SAMPLE_DAYS)]
     return []
+
+
+def unchecked_guards(situation: Situation, airs: Sequence[Air]) -> list[Reason]:
+    """What the keeper has to check before running the fans in this air."""
+    rain = [Reason.of("unchecked_rain")] if any(air.precipitation_mm is None for air in airs) else []
+    namesakes = [Reason.of("unchecked_namesake", warehouse=name) for name in situation.sealed_without_scans]
+    return [*namesakes, *rain, Reason.of("unchecked_fumigation")]
+
+
+def gas_warnings(situation: Situation) -> list[Reason]:
+    """No sensor shows whether a house that was under gas has been aired."""
+    ends = [entry.end for entry in situation.log if isinstance(entry, Sealing) and entry.end]
+    lately = [end for end in ends if situation.now - GAS_LINGERS < end <= situation.now]
+    unread = [Reason.of("sealing_source_unread", source=name) for name in situation.unread_sealing_sources]
+    return [*unread, *([Reason.of("gas_may_linger", since=local_day(max(lately), situation))] if lately else [])]
 
 
 def coming_closure(situation: Situation) -> list[Reason]:

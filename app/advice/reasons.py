@@ -10,7 +10,7 @@ from app.language import translate
 
 Value = float | int | str
 
-# Whole sentences with named placeholders. The only text values are ISO dates.
+# Whole sentences with named placeholders. The only text values are ISO dates and names.
 SENTENCES = {
     # Why a mode is needed, or is not
     "above_target": "The grain averages {grain_c} °C, above its target of {target_c} °C.",
@@ -49,6 +49,12 @@ SENTENCES = {
     "controlled_atmosphere": (
         "The house has been under controlled atmosphere since {since}: keep it sealed, and let nobody enter."
     ),
+    "gas_may_linger": (
+        "The house was under gas until {since}: keep people away from it until it is aired and its air tests safe."
+    ),
+    "sealing_source_unread": (
+        "The source {source} reports fumigation and has not been read lately, so the house may be under gas."
+    ),
     "loading": "Grain has been coming in since {since}; advice resumes when the end is logged.",
     "unloading": "Grain has been going out since {since}; advice resumes when the end is logged.",
     "empty_house": "The sensors all follow the air: the house looks empty, so there is no advice.",
@@ -62,15 +68,17 @@ SENTENCES = {
     "resting": "The fans were to stop a short while ago; a restart is considered in {remaining_h} hours.",
     "too_marginal": "The fans were to stop within the last day, and a limit is too close to start them again.",
     # Alerts that call for an inspection
-    "hot_spot": "Row {row}, column {column}, layer {layer} is heating and reads {temperature_c} °C: sample it there.",
-    "layer_heating": "Layer {layer} is heating as a whole and averages {temperature_c} °C: sample it.",
+    "hot_spot": "Row {row}, column {column}, layer {layer} is heating and reads {temperature_c} °C.",
+    "layer_heating": "Layer {layer} is heating as a whole and averages {temperature_c} °C.",
     "possible_fire": (
         "Row {row}, column {column}, layer {layer} reads {temperature_c} °C, which may be a fire: stop all fans, "
         "let nobody enter, and raise the alarm."
     ),
+    "sample_there": "Sample the grain there. The forecast may understate such heating.",
     "inspect_first": "Once the grain is inspected the fans may run; if insects cause the heat, fumigate first.",
     # The fans
     "stop_fans": "Stop the fans if they are running.",
+    "fans_under_gas": "A fan run is logged: stop the fans at once, or the gas escapes.",
     "pile_fans_first": "Stop the pile's fans, and end their run in the log, before airing the headspace.",
     "closure_ahead": "The log has the house sealed, or grain moved, from {since}: stop the fans before that.",
     "headspace_fans_only": "Run the headspace fans only; the pile's fans stay off.",
@@ -112,9 +120,10 @@ SENTENCES = {
     "missing_fan_power": "The fans' power is not set.",
     "missing_duct": "The duct type, which sets the energy limit, is not set.",
     "missing_scan_before": "There is no scan from the {days} days before the run.",
-    "missing_scan_after": "There is no scan from the {days} days after the run.",
+    "missing_scan_after": "There is as yet no scan from the {days} days after the run.",
     "unchecked_rain": "No precipitation is reported: check that it is not raining or snowing.",
     "unchecked_fumigation": "No fumigation is logged for now: check that none is under way.",
+    "unchecked_namesake": "{warehouse} is logged as under gas but has no scans: check that it is not this house.",
     # Fan runs and the fan plan
     "run_not_ended": "The run has not ended.",
     "run_did_not_cool": "The grain did not cool, so there is no energy per degree.",

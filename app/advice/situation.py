@@ -33,6 +33,8 @@ class Situation:
     forecast: FieldForecast | None  # the latest one; its origin may be old
     air_stamped_ahead: timedelta = timedelta()  # how long before its own time the last air reading was received
     coming: Sequence[Sealing | Handling] = ()  # logged by `now`, to start later
+    unread_sealing_sources: Sequence[str] = ()  # they would report a fumigation, but have not been read lately
+    sealed_without_scans: Sequence[str] = ()  # warehouses, which may be this one spelt another way
 
     @cached_property
     def buried(self) -> Flags:

@@ -23,8 +23,10 @@ def export(
     from app.service import result_tables
     from app.service.readings_export import export_air, export_readings
     from app.sources.export import write_table
+    from app.sources.overwriting import spare_readings
 
     depot = open_depot(warehouse)
+    spare_readings(out, what)
     if what in ("readings", "air"):
         rows = (export_readings if what == "readings" else export_air)(depot, warehouse, out)
     elif what == "alerts":
@@ -58,7 +60,10 @@ def backtest(
     from app.service.result_tables import block_table
     from app.service.situations import whole_history
     from app.sources.export import write_table
+    from app.sources.overwriting import spare_readings
 
+    if out:
+        spare_readings(out)
     history = whole_history(depot, warehouse)
     days = service.read_origins(origins) if origins else service.weekly_origins(history)
     scorer, scores, tables, left_out = Scorer(history), Scores(), [], Counter[str]()

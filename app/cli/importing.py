@@ -80,6 +80,8 @@ def print_source_reports(reports: Sequence["SourceReport"], zone: tzinfo) -> Non
         print(f"Source {report.name}: {f'FAILED: {report.error}' if report.error else report.shape}")
         if report.columns:
             print("Columns: " + ", ".join(f"{meaning}={name}" for meaning, name in report.columns.items()))
+        if report.unread_columns:
+            print(f"Not read: {', '.join(report.unread_columns)}")
         rows = [
             (
                 house.warehouse,
@@ -88,7 +90,7 @@ def print_source_reports(reports: Sequence["SourceReport"], zone: tzinfo) -> Non
                 None if house.faulty_share is None else f"{house.faulty_share:.1%}",
                 " ".join("-" if mean is None else f"{mean:.1f}" for mean in house.layer_means_c) or None,
                 depot_time(house.last_air, zone),
-                ", ".join(house.log_kinds) or None,
+                ", ".join(kind + " (goes on)" * (kind in house.going_on) for kind in house.log_kinds) or None,
             )
             for house in report.warehouses
         ]

@@ -20,11 +20,13 @@ def report(
     from app.dashboard.report_page import report_html
     from app.service.daily_report import daily_report
     from app.service.daily_report_xlsx import report_xlsx
+    from app.sources.overwriting import spare_readings
 
     suffix = out.suffix.lower()
     if suffix not in (".html", ".xlsx"):
         raise InputError(f"{out}: the name must end in .html or .xlsx")
     depot = open_depot(warehouse)
+    spare_readings(out)
     with speaking(language or depot.settings.language):
         made = daily_report(depot, warehouse, depot.day(depot.parse_time(day)) if day else None)
         out.write_bytes(report_xlsx(made) if suffix == ".xlsx" else report_html(made).encode())

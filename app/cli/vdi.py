@@ -38,6 +38,9 @@ def show_sensitivity(
     lines = [(row.setting, f"{row.value:g}", row.triggered_pct, "in force" if row.current else "") for row in rows]
     print_table(("Setting", "Value", "Triggered %", ""), lines)
     if plot:
+        from app.sources.overwriting import spare_readings
+
+        spare_readings(plot)
         write_sensitivity_plot(rows, plot)
 
 

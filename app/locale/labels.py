@@ -28,6 +28,7 @@ LABELS = {
         "storage_limit": "Over the storage limit",
         "storage_limit_forecast": "Storage limit ahead",
         "condensation": "Condensation risk",
+        "wet_grain": "Wet grain",
         "sensor_fault": "Sensor fault",
         "stale": "Readings have stopped",
         "empty": "Empty house",

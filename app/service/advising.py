@@ -1,6 +1,7 @@
 """The hourly job: a warehouse's alerts, advice and fan plan, live or for a past moment."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from app.advice.advice import Advice
@@ -12,6 +13,7 @@ from app.service.depot import Depot
 from app.service.forecasting import replay_forecast
 from app.service.networks import Networks
 from app.service.situations import load_situation
+from app.service.source_state import sealing_doubts
 from app.service.summaries import summarise
 from app.store.advice import Details, Report, last_report, save_report
 from app.store.alerts import forget_replayed_alerts, list_alerts, reconcile_alerts
@@ -29,6 +31,9 @@ def update_advice(depot: Depot, networks: Networks, warehouse_id: str, now: date
         last = last_report(connection, warehouse_id)
         open_alerts, _ = list_alerts(connection, warehouse_id, "open")
     situation = load_situation(depot, warehouse_id, now, issued.field if issued else None)
+    unread, unscanned = sealing_doubts(depot, now)
+    unread = [name for name in unread if depot.settings.sources[name].warehouse in (None, warehouse_id)]
+    situation = replace(situation, unread_sealing_sources=unread, sealed_without_scans=unscanned)
     findings = _find(depot, situation, [alert.finding for alert in open_alerts])
     previous = last.details.advice if last else None
     report = _report(depot, networks, warehouse_id, situation, issued, findings, previous, replay=False)

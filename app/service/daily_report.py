@@ -98,7 +98,7 @@ def _advice(
     if depot.day(summary.time) < day:
         when = translate("{time}, the last on record by this day").format(time=when)
     action = label("action", summary.action) + ("" if summary.mode == "none" else f" · {label('mode', summary.mode)}")
-    return action, [
+    return label("alert", "overheat") if summary.why.code == "possible_fire" else action, [
         (translate("Advised at"), when),
         *((name, " ".join(texts)) for name, texts in parts.items() if texts),
     ]

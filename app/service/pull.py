@@ -13,12 +13,14 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
+from app.advice.facts import SEALED
 from app.errors import GranairError, InputError
 from app.service.depot import Depot
 from app.service.ingest import save_delivery
 from app.service.source_reading import EVERY_WAREHOUSE, Reading, believable_span, read_span
+from app.service.source_state import note_sealed_without_scans, save_source_state, sealing_doubts, source_states
 from app.sources.collector import Delivery
 from app.sources.headers import STATES
 from app.sources.mysql import HOUR, Hour, MySqlTable, open_table
@@ -26,6 +28,7 @@ from app.sources.settings import ReadOptions, SourceSettings
 from app.sources.times import EARLIEST
 from app.store.notes import read_note, write_note
 from app.store.source_log import SourceLog
+from app.store.warehouses import mark_all_changed
 
 STEP = timedelta(days=7)
 REVIEW_BUDGET_S = 5.0  # a pull spends this on older weeks, and the next one goes on from there
@@ -33,14 +36,6 @@ CHUNK_BYTES = 4_000_000
 AT_ONCE = 4
 
 logger = logging.getLogger(__name__)
-
-
-class SourceState(BaseModel):
-    last_success: datetime | None = None
-    last_error: str | None = Field(None, description="Why the last pull failed; null if it did not")
-    last_error_at: datetime | None = None
-    skipped_rows: int = Field(0, description="Rows of the source that cannot be used as they stand")
-    skipped_examples: list[str] = []
 
 
 class _Cursor(BaseModel):
@@ -59,42 +54,39 @@ class _Cursor(BaseModel):
 
 def pull_sources(depot: Depot) -> dict[str, str]:
     """Returns the failures by source. Sources for all warehouses come last, when the others have registered them."""
-    sources = depot.settings.sources
+    sources, doubted = depot.settings.sources, sealing_doubts(depot, datetime.now(UTC))
     failures: dict[str, str | None] = {}
     with ThreadPoolExecutor(AT_ONCE) as pool:  # so that a hung source holds up no other
         for shared in (False, True):
             names = [name for name, source in sources.items() if source.all_warehouses == shared]
             failures |= dict(zip(names, pool.map(lambda name: _pull_and_note(depot, name), names), strict=True))
+    note_sealed_without_scans(depot, now := datetime.now(UTC))
+    if sealing_doubts(depot, now) != doubted:
+        with depot.store.write() as connection:
+            mark_all_changed(connection)
     return {name: failure for name, failure in failures.items() if failure}
 
 
-def source_states(depot: Depot) -> dict[str, SourceState]:
-    with depot.store.read() as connection:
-        return {
-            name: SourceState.model_validate(read_note(connection, _note(name, "state")) or {})
-            for name in depot.settings.sources
-        }
-
-
 def _pull_and_note(depot: Depot, name: str) -> str | None:
-    source, failure = depot.settings.sources[name], None
+    source, state, failure = depot.settings.sources[name], source_states(depot)[name], None
     pull = _Pull(depot, name, source)
     try:
         with open_table(source) as table:
+            state.reports_sealing = source.period in SEALED or not table.header.place.keys().isdisjoint(SEALED)
             pull.run(table)
     except GranairError as error:
         failure = str(error)
     except Exception as error:
         logger.exception("pulling the source %s failed", name)
         failure = f"an unexpected {type(error).__name__}; the log has the cause"
-    state, now, cursor = source_states(depot)[name], datetime.now(UTC), pull.cursor
+    now, cursor = datetime.now(UTC), pull.cursor
     state.last_error, state.skipped_rows = failure, sum(cursor.skipped.values()) + cursor.undated
     state.last_success, state.last_error_at = (state.last_success, now) if failure else (now, state.last_error_at)
     state.skipped_examples = cursor.reasons if any(cursor.skipped.values()) else []
     if cursor.undated:
         state.skipped_examples.append(f"{cursor.undated:,} rows have no time, a placeholder or one in the future")
     with depot.store.write() as connection:
-        write_note(connection, _note(name, "state"), state.model_dump(mode="json"))
+        save_source_state(connection, name, state)
     return failure
 
 

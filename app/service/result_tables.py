@@ -44,6 +44,9 @@ def forecast_to_export(depot: Depot, warehouse_id: str, origin: date | None) -> 
         else:
             issued = forecast_by_id(connection, report.forecast_id) if report.forecast_id else None
             cause = describe(report.summary.forecast.reason) if report.summary.forecast.reason else "run again."
+            if report.replay:
+                replayed = f"{depot.day(report.summary.time)}"
+                cause = f"the last run was a replay of {replayed}; run again without --as-of, or give --origin. {cause}"
     if issued is None:
         raise NotFoundError(f"warehouse {warehouse_id!r} has no forecast: {cause}")
     return issued

@@ -12,12 +12,15 @@ from app.grain.coverage import coverage
 from app.grain.quality import check_air, check_scans
 from app.grain.readings import AirReadings
 from app.service.depot import Depot
-from app.service.source_reading import believable_span, read_span
+from app.service.source_reading import EVERY_WAREHOUSE, believable_span, read_span
 from app.sources.collector import Delivery
+from app.sources.headers import STATES
 from app.sources.mysql import HOUR, MySqlTable, open_table
 from app.sources.settings import SourceSettings
 from app.sources.times import EARLIEST
 from app.store.layout import on_one_grid
+from app.store.readings import warehouses_without_scans
+from app.store.warehouses import warehouse_ids
 
 SAMPLE = timedelta(days=30)
 SAMPLE_BYTES = 8_000_000
@@ -40,6 +43,7 @@ class WarehouseReport(BaseModel):
     layer_means_c: list[float | None] = Field([], description="In the last scan with good values, top first")
     last_air: datetime | None = None
     log_kinds: list[str] = []
+    going_on: list[str] = Field([], description="The kinds whose period has begun and not ended")
 
 
 class SourceReport(BaseModel):
@@ -47,6 +51,7 @@ class SourceReport(BaseModel):
     error: str | None = None
     shape: str | None = None
     columns: dict[str, str] = Field({}, description="The column taken for each meaning")
+    unread_columns: list[str] = []
     warehouses: list[WarehouseReport] = []
     warnings: list[str] = []
 
@@ -60,13 +65,27 @@ def check_sources(depot: Depot) -> list[SourceReport]:
                 _check(depot, source, table, report)
         except GranairError as error:
             report.error = str(error)
+    _warn_of_unscanned(depot, reports)
     return reports
+
+
+def _warn_of_unscanned(depot: Depot, reports: list[SourceReport]) -> None:
+    """A name that is spelt another way would keep a fumigation from the house that it is in."""
+    with depot.store.read() as connection:
+        scanned = set(warehouse_ids(connection)) - set(warehouses_without_scans(connection))
+    scanned |= {EVERY_WAREHOUSE, *(house.warehouse for report in reports for house in report.warehouses if house.grid)}
+    for report in reports:
+        if names := [house.warehouse for house in report.warehouses if house.warehouse not in scanned]:
+            report.warnings.append(
+                f"no scans are known of {', '.join(names[:10])}. If another table spells a name differently, set rename"
+            )
 
 
 def _check(depot: Depot, source: SourceSettings, table: MySqlTable, report: SourceReport) -> None:
     header, (since, until) = table.header, believable_span(depot, source)
     report.shape = _SHAPES.get(header.shape or "", "air readings or log entries")
     report.columns = {meaning: header.names[index] for meaning, index in header.place.items()}
+    report.unread_columns = header.unused
     if header.wide:
         report.columns["points"] = f"{header.names[header.wide[0]]} to {header.names[header.wide[-1]]}"
     if undated := table.count_undated(EARLIEST, until):
@@ -105,8 +124,11 @@ def _describe(name: str, delivery: Delivery) -> tuple[WarehouseReport, bool]:
     kinds = {meaning.removeprefix("standing_") for meaning in delivery.observed} | {
         kind for kind, *_ in delivery.periods
     }
+    now = datetime.now(UTC)
+    going_on = {kind for kind, (_, values) in delivery.observed.items() if kind in STATES and values[-1]}
+    going_on |= {kind for kind, start, end in delivery.periods if start <= now and (end is None or end > now)}
     last_air = to_datetime(delivery.air.times[-1]) if len(delivery.air) else None
-    house = WarehouseReport(warehouse=name, last_air=last_air, log_kinds=sorted(kinds))
+    house = WarehouseReport(warehouse=name, last_air=last_air, log_kinds=sorted(kinds), going_on=sorted(going_on))
     if not delivery.scans:
         return house, False
     scans = check_scans(on_one_grid(delivery.scans, min(group.times[0] for group in delivery.scans)))

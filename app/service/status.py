@@ -9,8 +9,8 @@ from app.advice.reasons import Reason
 from app.service.backup import BACKUP_EVERY, RESERVE_BYTES
 from app.service.depot import Depot
 from app.service.notifying import WebhookState, webhook_states
-from app.service.pull import SourceState, source_states
 from app.service.results import ADVICE_LIFE
+from app.service.source_state import SourceState, source_states
 from app.store.jobs import JOBS, Job, JobRun, last_runs
 from app.store.notes import read_note
 from app.store.warehouses import has_warehouses

@@ -35,11 +35,11 @@ _OTHER_NAMES = {
     "outside_temperature": "cfww 仓房外温 外温 气温 仓外温度 仓外温 室外温度 outt "
     "outdoortemp outdoortemperature outsidetemp",
     "outside_humidity": "cfws 仓房外湿 外湿 气湿 仓外湿度 仓外湿 室外湿度 outh outdoorhumidity outsiderh",
-    "precipitation": "降水量 降雨量 雨量 降水 降雨 precipitationmm rainfall rain raining",
+    "precipitation": "降水量 降雨量 雨量 降水 降雨 是否下雨 是否降雨 是否降水 precipitationmm rainfall rain raining",
     "moisture": "水分 粮食水分 含水率 moisturepct",
-    "fan_run": "风机状态 通风状态 fan fanon fanstate",
-    "fumigation": "熏蒸 熏蒸状态 fumigating",
-    "controlled_atmosphere": "气调 气调状态",
+    "fan_run": "风机状态 通风状态 是否通风 fan fanon fanstate",
+    "fumigation": "熏蒸 熏蒸状态 是否熏蒸 fumigating isfumigating",
+    "controlled_atmosphere": "气调 气调状态 是否气调",
     "loading": "入粮状态",
     "unloading": "出粮状态",
 }

@@ -142,6 +142,8 @@ def _create_engine(text: str, timeout_s: int, scratch: bool) -> sa.Engine:
         raise InputError(expected) from None
     if url.get_backend_name() not in ("sqlite", "mysql") or not url.database or url.database == ":memory:":
         raise InputError(expected)
+    if url.get_backend_name() == "mysql" and "@" in f"{url.host}{url.database}{url.query}":  # the rest of a password
+        raise InputError("database_url has an @ in its password; write it as %40")
     create = partial(
         sa.create_engine, json_serializer=partial(json.dumps, allow_nan=False), hide_parameters=True, max_overflow=-1
     )

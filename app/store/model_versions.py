@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from app.store.tables import model_versions
-from app.store.warehouses import mark_changed, warehouse_ids
+from app.store.warehouses import mark_all_changed, mark_changed
 
 
 class ModelVersion(BaseModel):
@@ -48,8 +48,10 @@ def add_version(connection: sa.Connection, version: ModelVersion) -> ModelVersio
 
 def activate(connection: sa.Connection, warehouse_id: str | None, file_name: str | None) -> None:
     """With no file name, the shipped model serves again."""
-    for served in warehouse_ids(connection) if warehouse_id is None else [warehouse_id]:
-        mark_changed(connection, served)
+    if warehouse_id is None:
+        mark_all_changed(connection)
+    else:
+        mark_changed(connection, warehouse_id)
     update = model_versions.update().filter_by(warehouse_id=warehouse_id)
     connection.execute(update, {"active": False})
     if file_name:

@@ -96,6 +96,12 @@ def scan_times(connection: sa.Connection, warehouse_id: str) -> Times:
     return newest(connection, tables.scans, warehouse_id, sa.true(), ())[0]
 
 
+def warehouses_without_scans(connection: sa.Connection) -> list[str]:
+    ids = tables.warehouses.c.id
+    first_scan = sa.select(tables.scans.c.time).filter_by(warehouse_id=ids).limit(1).scalar_subquery()
+    return list(connection.scalars(sa.select(ids).where(first_scan.is_(None)).order_by(ids)))
+
+
 def any_marked_faulty(connection: sa.Connection, warehouse_id: str) -> bool:
     query = sa.select(tables.scans.c.revision).filter_by(warehouse_id=warehouse_id)
     return connection.scalar(query.where(tables.scans.c.marked_faulty.is_not(None)).limit(1)) is not None

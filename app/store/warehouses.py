@@ -69,6 +69,11 @@ def mark_changed(connection: sa.Connection, warehouse_id: str) -> None:
     connection.execute(table.update().filter_by(id=warehouse_id).values(input_revision=table.c.input_revision + 1))
 
 
+def mark_all_changed(connection: sa.Connection) -> None:
+    for warehouse_id in warehouse_ids(connection):
+        mark_changed(connection, warehouse_id)
+
+
 def load_facts(connection: sa.Connection, warehouse_id: str) -> RecordedFacts:
     return RecordedFacts.model_validate(dict(connection.execute(_FACTS, {"id": warehouse_id}).mappings().first() or {}))
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from app.grain.clock import to_datetime, to_datetime64
 from app.grain.readings import AirReadings
 from app.store.tables import weather_forecast
-from app.store.warehouses import mark_changed, warehouse_ids
+from app.store.warehouses import mark_all_changed
 
 TRUSTED_FOR = timedelta(days=3)  # an older forecast must not plan the fans
 
@@ -16,8 +16,7 @@ TRUSTED_FOR = timedelta(days=3)  # an older forecast must not plan the fans
 def save_weather(connection: sa.Connection, weather: AirReadings) -> None:
     """Every hour needs its temperature and humidity."""
     times, received_at = [to_datetime(time) for time in weather.times], datetime.now(UTC)
-    for warehouse_id in warehouse_ids(connection):
-        mark_changed(connection, warehouse_id)
+    mark_all_changed(connection)
     outdated = weather_forecast.c.received_at < received_at - TRUSTED_FOR
     connection.execute(weather_forecast.delete().where(weather_forecast.c.time.between(times[0], times[-1]) | outdated))
     rain_mm = [None if np.isnan(value) else value for value in weather.precipitation_mm.tolist()]

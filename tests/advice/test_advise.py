@@ -155,7 +155,7 @@ def test_an_empty_house_gets_no_advice():
 def test_a_hot_spot_is_inspected_but_never_under_gas():
     advice = advice_for(scene(), urgent=[HOT_SPOT])
     assert (advice.action, advice.mode) == ("inspect", "cooling")
-    assert codes(advice.reasons)[:2] == ["hot_spot", "inspect_first"]
+    assert codes(advice.reasons)[:3] == ["hot_spot", "sample_there", "inspect_first"]
     advice = advice_for(scene(log=[Sealing(kind="fumigation", start=NOW)]), urgent=[HOT_SPOT])
     assert (advice.action, codes(advice.reasons)[:2], advice.remedies) == (
         "keep_closed",
@@ -251,3 +251,28 @@ def test_pile_fans_that_must_stop_are_not_told_to_keep_running_for_the_headspace
     ended = COOLING_RUN.model_copy(update={"end": NOW + 3.5 * HOUR})
     later = scene((24, 24, 24), 22, 40, now=NOW + 4 * HOUR, inside_c=36, log=[ended])
     assert advice_for(later, advice).mode == "heat_dissipation"
+
+
+def test_nobody_is_told_to_sample_under_gas_and_fans_there_must_stop():
+    gas = Sealing(kind="fumigation", start=NOW - DAY)
+    for log, action in (([gas], "keep_closed"), ([gas, COOLING_RUN], "pause")):
+        advice = advice_for(scene(air_c=19, log=log), urgent=[HOT_SPOT])
+        assert (advice.action, advice.reasons[0].code, advice.remedies) == (action, "fumigation", [])
+        assert "sample" not in " ".join(reason.text for reason in advice.reasons).lower()
+    assert codes(advice.reasons)[:3] == ["fumigation", "fans_under_gas", "hot_spot"]
+    assert "air_below_grain_running" not in codes(advice.reasons)
+
+
+def test_after_a_fumigation_the_air_is_tested_before_anybody_goes_in():
+    def reasons(days_ago, **given):
+        ended = Sealing(kind="fumigation", start=NOW - 40 * DAY, end=NOW - days_ago * DAY)
+        return codes(advice_for(scene(log=[ended]), **given).reasons)
+
+    assert reasons(0, urgent=[HOT_SPOT])[:3] == ["hot_spot", "gas_may_linger", "sample_there"]
+    assert reasons(13)[1] == "gas_may_linger"
+    assert "gas_may_linger" not in reasons(15)
+
+
+def test_a_possible_fire_is_not_followed_by_talk_of_ventilation():
+    fire = Reason.of("possible_fire", row=1, column=1, layer=1, temperature_c=75.0)
+    assert codes(advice_for(scene((28, 28, 28), air_c=30), urgent=[fire]).reasons) == ["possible_fire"]

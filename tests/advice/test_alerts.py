@@ -16,6 +16,7 @@ from app.grain.daily import daily_history, usable
 from app.grain.field_forecast import FieldForecast
 from app.grain.quality import check_air, check_scans
 from app.grain.readings import AirReadings, Scans
+from tests.advice.scenes import scene
 
 START, DAYS = datetime(2024, 3, 1, 14, tzinfo=UTC), 100
 SPOT = (slice(None), 2, 3, 2)
@@ -308,3 +309,11 @@ def test_any_grid_and_any_gaps_even_with_findings_from_another_grid(grid, day, f
     house.field_c[broken] = rng.choice([np.nan, 85, 0, 70], broken.sum())
     found = house.findings(day, large.findings(14))
     assert {f.key for f in house.findings(day, found)} == {f.key for f in found}
+
+
+def test_wet_grain_stays_an_alert_until_a_sample_is_safe():
+    findings, seen = [], []
+    for moisture_pct in (13.9, 19, None, 13.5, 13):
+        findings = find_alerts(scene(grain="soybean", moisture_pct=moisture_pct), findings, AlertSettings())
+        seen.append([finding.kind for finding in findings])
+    assert seen == [[], ["wet_grain"], ["wet_grain"], ["wet_grain"], []]

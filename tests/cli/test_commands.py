@@ -131,3 +131,22 @@ def test_fitted_vdi_ranges_are_valid_settings(depot, granair):
     assert fitted.temperature_range == pytest.approx((15.2, 22), abs=0.3)
     assert "vdi_threshold" in granair("vdi", "sensitivity", "--warehouse", "a", "--plot", "plot.html")
     assert "persistence_days" in Path("plot.html").read_text("utf-8")
+
+
+def test_an_export_replaces_an_earlier_one_but_never_other_readings(granair, depot):
+    add_house(depot, "a", this_hour())
+    granair("run")
+    for what, name in [("readings", "grain.csv"), ("air", "air.xlsx"), ("forecast", "f.csv"), ("alerts", "f.csv")] * 2:
+        granair("export", what, "--warehouse", "a", "--out", name)
+    for language in ("zh", "en", "zh"):
+        granair("report", "--warehouse", "a", "--out", "report.xlsx", "--language", language)
+    kept = {name: Path(name).read_bytes() for name in ("grain.csv", "air.xlsx")}
+    for command in ("export forecast --out grain.csv", "export air --out grain.csv", "report --out air.xlsx"):
+        assert "readings, so it is left" in granair(*command.split(), "--warehouse", "a", fails=True)
+    assert kept == {name: Path(name).read_bytes() for name in kept}
+
+
+def test_an_export_after_a_replay_without_forecast_names_the_replay(granair, depot):
+    add_house(depot, "a", this_hour())
+    granair("run", "--as-of", "2020-05-01")
+    assert "replay of 2020-05-01" in granair("export", "forecast", "--warehouse", "a", "--out", "f.csv", fails=True)

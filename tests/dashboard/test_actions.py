@@ -87,7 +87,7 @@ def test_acknowledging_editing_and_running(site, depot, api, advise, networks):
         with depot.store.read() as connection:
             return len(requested_jobs(connection)) == 2
 
-    page.get_by_role("button", name="Run now").click()
+    page.get_by_role("button", name="Update advice").click()
     wait_for(both_requested, "the requests")
     CatchUp(depot, networks).run(datetime.now(UTC))
     expect(page.get_by_role("status")).to_have_text("The forecasts and the advice are up to date.")

@@ -6,8 +6,9 @@ import pytest
 
 from app.cli.importing import print_source_reports
 from app.service import pull
-from app.service.pull import pull_sources, source_states
+from app.service.pull import pull_sources
 from app.service.source_check import check_sources
+from app.service.source_state import source_states
 from app.sources.mysql import MySqlTable
 from app.store.keeper_log import withdraw
 from app.store.warehouses import input_revision

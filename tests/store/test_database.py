@@ -69,3 +69,20 @@ def test_an_unreachable_store_is_named_without_its_password():
 def test_a_wrong_url_names_the_setting(url):
     with pytest.raises(InputError, match="database_url"):
         Store(url)
+
+
+def test_shared_reads_see_one_moment_and_give_their_connection_back(depot, store_kind):
+    with depot.store.sharing_reads() as give_back:
+        assert depot.warehouses() == []
+        with depot.store.write() as connection:
+            register(connection, "a")
+        assert depot.warehouses() == []
+        give_back()
+    assert (depot.store.engine.pool.checkedout(), depot.warehouses()) == (0, ["a"])
+
+
+@pytest.mark.parametrize("password", ["St0re@rest#9", "St0re@rest/9", "St0re@rest/x?y=9"])
+def test_no_part_of_a_password_is_taken_for_the_host(password):
+    with pytest.raises(InputError, match="%40") as refusal:
+        Store(f"mysql://granair:{password}@127.0.0.1:{free_port()}/granair")
+    assert "rest" not in str(refusal.value)

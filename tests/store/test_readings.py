@@ -117,3 +117,16 @@ def test_cables_stamped_seconds_apart_make_one_scan(depot):
     loaded = load(depot)
     assert np.array_equal(loaded.temperatures_c, np.broadcast_to(np.arange(4)[:, None, None, None], (4, 2, 2, 3)))
     assert loaded.times[0] == np.datetime64("2024-01-01T06:00:30")
+
+
+def test_air_comes_back_to_the_last_bit_and_a_correction_counts(depot, store_kind):
+    random = np.random.default_rng(0)
+    values = random.normal(0, 1, (5, 300)) * 10.0 ** random.integers(-8, 12, (5, 300))
+    values[random.random(values.shape) < 0.2] = NAN
+    air = AirReadings(scans_of(np.arange(300) / 7, (1, 1, 1)).times, *values)
+    with depot.store.write() as connection:
+        assert len(readings.load_air(connection, "w", None, START)) == 0
+        readings.save_air(connection, "w", AirReadings(air.times, *values + 1).select(slice(None, None, 3)))
+        readings.save_air(connection, "w", air)
+        loaded = readings.load_air(connection, "w", None, START + timedelta(99))
+    np.testing.assert_equal(vars(loaded), vars(air))

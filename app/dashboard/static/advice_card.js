@@ -12,7 +12,7 @@ const READINGS_LACKING = ["no_grain_readings", "stale_grain", "no_air_readings",
 export function adviceCard(advice) {
   const [why, ...more] = advice.reasons;
   const aside = (look, title, reasons) => reasons.length && h(`div.aside.${look}`, h("h3", title), sentences(reasons));
-  const outdated = t("This advice is out of date. Run Granair now, or tell your administrator.");
+  const outdated = t("This advice is out of date. Update it, or tell your administrator.");
   const verdict = h(
     "div.verdict",
     h("p.eyebrow", t("Advice of {time}", { time: shortTime(advice.time) })),

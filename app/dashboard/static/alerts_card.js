@@ -4,7 +4,7 @@ import { call, mayOperate, warehousePath } from "./api.js";
 import { shortTime } from "./clock.js";
 import { button, card, empty, h, toast } from "./dom.js";
 import { explain } from "./explain.js";
-import { author, pill } from "./format.js";
+import { author, foldedList, pill } from "./format.js";
 import { label, t } from "./words.js";
 
 const GRAVEST_FIRST = ["urgent", "warning", "info"];
@@ -14,9 +14,7 @@ export function alertsCard(id, alerts) {
   if (!alerts.length) return card("alerts", t("Alerts"), null, empty(t("There are no open alerts.")));
   const rank = (alert) => GRAVEST_FIRST.indexOf(alert.finding.severity);
   const lines = [...alerts].sort((a, b) => rank(a) - rank(b)).map((alert) => line(id, alert));
-  const rest = lines.slice(ALERTS_SHOWN);
-  const more = rest.length && h("details", h("summary", t("{count} more", { count: rest.length })), h("ul.list", rest));
-  return card("alerts", t("Alerts"), null, h("ul.list", lines.slice(0, ALERTS_SHOWN)), more);
+  return card("alerts", t("Alerts"), null, foldedList(lines, ALERTS_SHOWN));
 }
 
 function line(id, { finding, ...alert }) {

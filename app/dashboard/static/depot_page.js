@@ -3,7 +3,7 @@
 import { getAll, mayOperate } from "./api.js";
 import { age, now, shortTime } from "./clock.js";
 import { empty, fill, h } from "./dom.js";
-import { actionText, figure, pill, tone, trend } from "./format.js";
+import { aboutHouse, actionText, figure, pill, tone, trend } from "./format.js";
 import { runNowButton } from "./run_now.js";
 import { uploadButton } from "./upload_form.js";
 import { label, t } from "./words.js";
@@ -88,11 +88,6 @@ function columnNames() {
 }
 
 function row({ id, facts, summary, outdated, ...alerts }) {
-  const about = [
-    facts.name && id,
-    facts.grain && label("grain", facts.grain),
-    facts.tonnes && figure(facts.tonnes, "t", 0),
-  ];
   const scanned = summary?.last_scan ? age(summary.last_scan) : "–";
   const figures = [
     figure(summary?.mean_c, "°C"),
@@ -104,7 +99,7 @@ function row({ id, facts, summary, outdated, ...alerts }) {
   return h(
     `a.house.${tone(summary)}`,
     { href: `#/warehouse/${encodeURIComponent(id)}` },
-    h("div.name", h("b", facts.name || id), h("small", about.filter(Boolean).join(" · "))),
+    h("div.name", h("b", facts.name || id), h("small", aboutHouse(id, facts))),
     h(
       "div.what",
       pill(tone(summary), actionText(summary)),
@@ -121,5 +116,6 @@ function row({ id, facts, summary, outdated, ...alerts }) {
 function alertCount({ open_alerts, unacknowledged_alerts, gravest_alert }) {
   if (!open_alerts) return h("span.muted", "–");
   const unseen = unacknowledged_alerts && h("small", t("{count} unseen", { count: unacknowledged_alerts }));
-  return [pill(gravest_alert, `${label("severity", gravest_alert)} ${open_alerts}`), unseen];
+  const open = open_alerts !== unacknowledged_alerts && h("small", t("{count} open", { count: open_alerts }));
+  return [pill(gravest_alert, label("severity", gravest_alert)), open, unseen];
 }

@@ -2,7 +2,7 @@
 
 import { shortTime, wallTime } from "./clock.js";
 import { card, empty, h, sentences } from "./dom.js";
-import { figure, pill } from "./format.js";
+import { figure, foldedList, pill } from "./format.js";
 import { label, t } from "./words.js";
 
 const HOUR_MS = 3_600_000;
@@ -12,15 +12,12 @@ export function fanPlanCard(plan) {
   if (!plan) return card("plan", t("Fan plan"), null, empty(t("There is no plan while the fans may not run.")));
   if (!plan.windows.length)
     return card("plan", t("Fan plan"), null, empty(plan.reasons.map((reason) => reason.text).join(" ")));
-  const later = plan.windows.slice(WINDOWS_SHOWN);
   return card(
     "plan",
     t("Fan plan"),
     plan.fan_hours && h("span.muted", t("In all {effort}", { effort: effort({ ...plan, hours: plan.fan_hours }) })),
     strip(plan),
-    h("ul.list", plan.windows.slice(0, WINDOWS_SHOWN).map(line)),
-    later.length &&
-      h("details", h("summary", t("{count} more", { count: later.length })), h("ul.list", later.map(line))),
+    foldedList(plan.windows.map(line), WINDOWS_SHOWN),
     h("div.note", sentences([...plan.reasons, ...plan.unchecked, ...plan.missing])),
     h("p.note", t("These hours are expectations. When they come, the advice on the measured air decides.")),
   );

@@ -38,12 +38,26 @@ const SEALED = ["fumigation", "controlled_atmosphere"];
 /** The colour of a warehouse's state. */
 export function tone(summary) {
   if (!summary || summary.action === "no_advice") return "none";
-  return SEALED.includes(summary.why.code) ? "sealed" : (TONES[summary.action] ?? "calm");
+  return TONES[summary.action] ?? (SEALED.includes(summary.why.code) ? "sealed" : "calm");
 }
 
 export function actionText(summary) {
   if (!summary) return t("Not advised yet");
+  if (summary.why.code === "possible_fire") return label("alert", "overheat");
   return label("action", summary.action) + (summary.mode === "none" ? "" : ` · ${label("mode", summary.mode)}`);
+}
+
+/** What is said of a warehouse under its name. */
+export function aboutHouse(id, facts, ...more) {
+  const grain = [facts.grain && label("grain", facts.grain), facts.tonnes && figure(facts.tonnes, "t", 0)];
+  return [facts.name && id, ...grain, ...more].filter(Boolean).join(" · ");
+}
+
+/** A list whose later lines are folded away. */
+export function foldedList(lines, shown) {
+  const rest = lines.slice(shown);
+  const more = rest.length && h("details", h("summary", t("{count} more", { count: rest.length })), h("ul.list", rest));
+  return [h("ul.list", lines.slice(0, shown)), more];
 }
 
 export function pill(look, text) {

@@ -9,10 +9,10 @@ const POLL_MS = 1000;
 const PATIENCE_POLLS = 90;
 
 export function runNowButton() {
-  const element = button(t("Run now"), async () => {
+  const element = button(t("Update advice"), async () => {
     fill(element, t("Running…")).disabled = true;
     toast(await run().catch((error) => explain(error).text));
-    fill(element, t("Run now")).disabled = false;
+    fill(element, t("Update advice")).disabled = false;
     dispatchEvent(new Event("changed"));
   });
   return element;

@@ -9,7 +9,7 @@ import { failure } from "./explain.js";
 import { openFactsForm } from "./facts_form.js";
 import { fanPlanCard } from "./fan_plan_card.js";
 import { fieldSection } from "./field_section.js";
-import { figure } from "./format.js";
+import { aboutHouse } from "./format.js";
 import { historyCard } from "./history_card.js";
 import { logCard } from "./log_card.js";
 import { openLogForm } from "./log_form.js";
@@ -34,7 +34,7 @@ export function warehousePage(id) {
     mayOperate() && [
       logButton(t("Log a fan run"), () => ({ kind: "fan_run", mode: advice?.mode === "none" ? null : advice?.mode })),
       logButton(t("Log moisture"), () => ({ kind: "moisture" })),
-      logButton(t("Log a fumigation"), () => ({ kind: "fumigation" })),
+      logButton(t("Log a fumigation or handling"), () => ({ kind: "fumigation" })),
       button(t("Edit warehouse"), () => openFactsForm(id, facts)),
       runNowButton(),
     ],
@@ -97,14 +97,8 @@ export function warehousePage(id) {
 }
 
 function about(id, facts, summary) {
-  const parts = [
-    facts.name && id,
-    facts.grain && label("grain", facts.grain),
-    facts.tonnes && figure(facts.tonnes, "t", 0),
-    facts.storage_class && label("storage_class", facts.storage_class),
-    summary?.grid && t("{grid} sensors", { grid: summary.grid.join("×") }),
-  ];
-  return parts.filter(Boolean).join(" · ");
+  const storage = facts.storage_class && label("storage_class", facts.storage_class);
+  return aboutHouse(id, facts, storage, summary?.grid && t("{grid} sensors", { grid: summary.grid.join("×") }));
 }
 
 function advised(id, advice) {

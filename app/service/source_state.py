@@ -1,0 +1,60 @@
+"""How each source's pulls have gone, and what that leaves unknown about fumigation."""
+
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from app.advice.facts import SEALED
+from app.service.depot import Depot
+from app.store.keeper_log import load_sealings
+from app.store.notes import read_note, write_note
+from app.store.readings import warehouses_without_scans
+
+_UNSCANNED = "source:sealed without scans"
+
+
+class SourceState(BaseModel):
+    last_success: datetime | None = None
+    last_error: str | None = Field(None, description="Why the last pull failed; null if it did not")
+    last_error_at: datetime | None = None
+    skipped_rows: int = Field(0, description="Rows of the source that cannot be used as they stand")
+    skipped_examples: list[str] = []
+    reports_sealing: bool = Field(False, description="Whether it tells of fumigation or controlled atmosphere")
+
+
+def source_states(depot: Depot) -> dict[str, SourceState]:
+    states = {}
+    for name, source in depot.settings.sources.items():
+        with depot.store.read() as connection:
+            states[name] = state = SourceState.model_validate(read_note(connection, _note(name)) or {})
+        state.reports_sealing |= source.period in SEALED or not source.columns.keys().isdisjoint(SEALED)
+    return states
+
+
+def save_source_state(connection: sa.Connection, name: str, state: SourceState) -> None:
+    write_note(connection, _note(name), state.model_dump(mode="json"))
+
+
+def sealing_doubts(depot: Depot, now: datetime) -> tuple[list[str], list[str]]:
+    """The sources of fumigation that are staler than the air may be, and the sealed warehouses that have no scans."""
+    if not depot.settings.sources:
+        return [], []
+    since = now - timedelta(hours=depot.settings.advice.max_air_age_h)
+    sealing = {name: state.last_success for name, state in source_states(depot).items() if state.reports_sealing}
+    with depot.store.read() as connection:
+        unscanned = read_note(connection, _UNSCANNED) or []
+    return [name for name, read_at in sealing.items() if read_at is None or read_at < since], unscanned
+
+
+def note_sealed_without_scans(depot: Depot, now: datetime) -> None:
+    """The usual cause is a name that two tables spell differently."""
+    with depot.store.read() as connection:
+        sealings = [load_sealings(connection, name) for name in warehouses_without_scans(connection)]
+    names = [name for own in sealings for name, periods in own.items() if any(each.covers(now) for each in periods)]
+    with depot.store.write() as connection:
+        write_note(connection, _UNSCANNED, names)
+
+
+def _note(source: str) -> str:
+    return f"source:{source}:state"
