@@ -11,7 +11,8 @@ from app.advice.settings import AdviceSettings
 from app.classifier.inputs import CLASSES
 from app.classifier.model import load_classifier
 from app.classifier.training import Examples
-from app.service.classifier_training import agreement_with_rules, rule_labelled_hours, train_on_simulated
+from app.service.classifier_training import agreement_with_rules, train_on_simulated
+from app.service.rule_labelled import rule_labelled_hours
 from app.simulate.population import random_warehouse
 from benchmarks.advice_weather import real_years
 

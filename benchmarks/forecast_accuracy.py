@@ -25,8 +25,9 @@ from app.grain.clock import end_of_day
 from app.grain.daily import DailyHistory
 from app.grain.field_forecast import HORIZON_DAYS, FieldForecast
 from app.grain.readings import AirReadings, Scans
+from app.service.backtest import weekly
 from app.simulate.population import random_warehouse
-from benchmarks.forecast_houses import LEAD_SPANS, checked_history, read_house, weekly, write_table
+from benchmarks.forecast_houses import LEAD_SPANS, checked_history, read_house, write_table
 
 FIRST_ORIGIN_DAYS = 90
 

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from app.grain.air_quality import check_air
-from app.grain.arrays import Flags
 from app.grain.daily import DailyHistory, daily_history
 from app.grain.quality import check_scans
 from app.grain.readings import AirReadings, Scans
@@ -34,15 +33,6 @@ def read_house(folder: Path) -> tuple[Scans, AirReadings]:
 
 def checked_history(scans: Scans, air: AirReadings, zone: tzinfo = UTC, last_day: date | None = None) -> DailyHistory:
     return daily_history(check_scans(scans), check_air(air), zone, last_day)
-
-
-def weekly(scanned: Flags, start: int, stop: int) -> list[int]:
-    """Scanned days from `start` to before `stop`, each the first that is a week or more after the last."""
-    days: list[int] = []
-    for day in np.flatnonzero(scanned).tolist():
-        if (days[-1] + 7 if days else start) <= day < stop:
-            days.append(day)
-    return days
 
 
 def write_table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> None:

@@ -16,7 +16,8 @@ from app.grain.air_quality import check_air
 from app.grain.daily import DailyHistory, daily_history
 from app.grain.quality import check_scans
 from app.grain.readings import Grid
-from app.service.classifier_training import rule_labelled_hours, train_on_simulated
+from app.service.classifier_training import train_on_simulated
+from app.service.rule_labelled import rule_labelled_hours
 from app.simulate.climate import CLIMATES, generate_weather
 from app.simulate.design import Design, Instruments
 from app.simulate.warehouse import SimulatedWarehouse, simulate

@@ -6,7 +6,8 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
-from benchmarks.forecast_houses import checked_history, read_house, weekly, write_table
+from app.service.backtest import weekly
+from benchmarks.forecast_houses import checked_history, read_house, write_table
 from benchmarks.speed_pages import first_page_s
 from tests.processes import GRANAIR, running
 

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field, ValidationError
 
-from app.advice.facts import GrainType, Mode, MoisturePct, Strict, WarehouseFacts
+from app.advice.facts import Mode, MoisturePct, Strict, WarehouseFacts
 from app.advice.modes import MODES, ModePermit, permit_of
 from app.advice.permits import SHALLOW_M, permits
 from app.advice.pile import Air, Pile
@@ -10,6 +10,7 @@ from app.advice.reasons import Reason
 from app.advice.settings import AdviceSettings
 from app.errors import InputError, explain_invalid
 from app.grain import psychrometrics
+from app.grain.psychrometrics import GrainType
 
 
 class AirCheck(BaseModel):

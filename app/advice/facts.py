@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from app.grain.clock import FIRST_YEAR
+from app.grain.psychrometrics import GrainType
 
-GrainType = Literal["wheat", "paddy", "japonica_paddy", "corn", "soybean", "milled_rice"]
 Mode = Literal["cooling", "anti_condensation", "dehumidification", "heat_dissipation", "conditioning"]
 SealingKind = Literal["fumigation", "controlled_atmosphere"]
 SEALED: tuple[SealingKind, ...] = get_args(SealingKind)

@@ -3,9 +3,10 @@
 import math
 
 from app.advice.conditions import Condition, at_least, more_than, settled, unmet
-from app.advice.facts import GrainType, Mode
+from app.advice.facts import Mode
 from app.advice.pile import Air, Pile
 from app.advice.settings import AdviceSettings
+from app.grain.psychrometrics import GrainType
 
 SHALLOW_M = 3.0
 DRYING_LEAD_PCT, CONDITIONING_LEAD_PCT = -1.0, 2.5  # the air must suit grain this much drier, or wetter

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from app.advice.facts import GrainType, WarehouseFacts
+from app.advice.facts import WarehouseFacts
 from app.advice.settings import AdviceSettings
-from app.grain.psychrometrics import Branch, dew_point_c, grain_dew_point_c, vapour_pressure_mmhg
+from app.grain.psychrometrics import Branch, GrainType, dew_point_c, grain_dew_point_c, vapour_pressure_mmhg
 
 SAFE_MOISTURE_PCT: dict[GrainType, float] = {
     "wheat": 12.5,

@@ -8,7 +8,6 @@ from fastapi import Depends, Query
 from pydantic import Field
 
 from app.advice.demand import PRIORITIES, Priority, TriggerEvent
-from app.advice.reasons import describe
 from app.api.access import KnownWarehouse, ThisDepot, router_for
 from app.api.blocks import Block, blocks_of
 from app.api.paging import Page, Paging
@@ -82,9 +81,7 @@ def _chosen_forecast(
     if issued and not (latest and latest.forecast.state == "empty"):
         return issued
     cause = latest and latest.forecast.reason
-    raise NotFoundError(
-        f"warehouse {warehouse_id!r} has no current forecast. {describe(cause) if cause else ''}".strip()
-    )
+    raise NotFoundError(f"warehouse {warehouse_id!r} has no current forecast. {cause.text if cause else ''}".strip())
 
 
 Chosen = Annotated[IssuedForecast, Depends(_chosen_forecast)]

@@ -7,7 +7,7 @@ import numpy as np
 from app.classifier.inputs import CLASSES, ModeInput
 from app.grain.arrays import Floats
 
-GRAINS = ("wheat", "paddy", "japonica_paddy", "corn", "soybean", "milled_rice")
+GRAINS = ("wheat", "paddy", "japonica_paddy", "corn", "soybean", "milled_rice")  # those that the weights know
 DEPTHS, RANKS = 4, 4
 PROFILE_CHANNELS = 3
 MEASURES = 23  # these come first among the facts, scaled so that 0 to 8 spans what matters; the rest are flags

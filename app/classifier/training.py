@@ -1,6 +1,6 @@
 """Fitting the network to labelled examples, and scoring it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,13 +11,13 @@ from app.classifier.features import encode
 from app.classifier.inputs import CLASSES, ModeInput
 from app.classifier.network import ResNetAttention
 from app.grain.arrays import Flags, Floats, Integers
+from app.progress import Progress
 
 BATCH = 256
 ROUND = 50  # steps between two draws
 LEAST_INTEREST = 0.01
 FIRST_INTEREST = 0.2
 NORMALISING_SHARE = 0.15
-Progress = Callable[[int, int, str], None]  # done, total, text
 
 
 @dataclass(frozen=True)

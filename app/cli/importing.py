@@ -1,17 +1,14 @@
-"""`granair import`, and what `granair doctor` prints about the sources."""
+"""`granair import`."""
 
-from collections.abc import Sequence
-from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli.options import audit_command
-from app.cli.output import depot_time, print_table
+from app.cli.output import depot_time, grid_text, print_table
 
 if TYPE_CHECKING:
-    from app.service.source_check import SourceReport
     from app.store.revisions import Saved
 
 
@@ -56,7 +53,7 @@ def import_files(
     rows = [
         (
             house.warehouse,
-            _grid(house.grid),
+            grid_text(house.grid),
             f"{house.readings:,}",
             _counts(house.scans),
             _counts(house.air),
@@ -73,44 +70,6 @@ def import_files(
         print("Dry run: nothing was stored.")
     elif any(h.log_changes or s.new or s.corrected for h in report.warehouses for s in (h.scans, h.air)):
         audit_command(depot)
-
-
-def print_source_reports(reports: Sequence["SourceReport"], zone: tzinfo) -> None:
-    for report in reports:
-        print(f"Source {report.name}: {f'FAILED: {report.error}' if report.error else report.shape}")
-        if report.columns:
-            print("Columns: " + ", ".join(f"{meaning}={name}" for meaning, name in report.columns.items()))
-        if report.unread_columns:
-            print(f"Not read: {', '.join(report.unread_columns)}")
-        rows = [
-            (
-                house.warehouse,
-                _grid(house.grid),
-                depot_time(house.last_scan, zone),
-                None if house.faulty_share is None else f"{house.faulty_share:.1%}",
-                " ".join("-" if mean is None else f"{mean:.1f}" for mean in house.layer_means_c) or None,
-                depot_time(house.last_air, zone),
-                ", ".join(kind + " (goes on)" * (kind in house.going_on) for kind in house.log_kinds) or None,
-            )
-            for house in report.warehouses
-        ]
-        if rows:
-            headers = (
-                "Warehouse",
-                "Grid",
-                "Last scan",
-                "Faulty points",
-                "Layer means °C, top first",
-                "Last air",
-                "Log",
-            )
-            print_table(headers, rows)
-        for warning in report.warnings:
-            print(f"Warning: {warning}")
-
-
-def _grid(grid: Sequence[int] | None) -> str | None:
-    return "x".join(map(str, grid)) if grid else None
 
 
 def _counts(saved: "Saved") -> str | None:

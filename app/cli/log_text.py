@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import tzinfo
 
 from app.advice.facts import FanRun, MoistureSample
-from app.advice.reasons import describe
 from app.cli.output import depot_time, print_table
 from app.service.fan_run_results import LogLine
 from app.store.keeper_log import start_of
@@ -39,5 +38,5 @@ def _details(line: LogLine) -> list[str]:
             parts.append(f"{result.kwh_per_tonne_c:.4f} kWh/(t·°C).")
         if result.within_limit is not None:
             parts.append(f"{'Within' if result.within_limit else 'Over'} the limit of {result.limit_kwh_per_tonne_c}.")
-        parts += map(describe, result.missing)
+        parts += (reason.text for reason in result.missing)
     return [*parts, entry.note]

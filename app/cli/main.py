@@ -6,7 +6,25 @@ import sys
 
 import typer
 
-from app.cli import advising, exporting, importing, keeper, reporting, serving, simulating, training, upkeep, vdi
+from app.cli import (
+    advising,
+    alerts,
+    backtesting,
+    exporting,
+    importing,
+    keeper_log,
+    keys,
+    models,
+    reporting,
+    serving,
+    setting_up,
+    simulating,
+    training,
+    upkeep,
+    vdi,
+    warehouses,
+    weather,
+)
 from app.errors import GranairError
 
 cli = typer.Typer(
@@ -19,27 +37,27 @@ cli = typer.Typer(
 cli.command("import")(importing.import_files)
 for command in (
     serving.demo,
-    serving.init,
-    serving.doctor,
+    setting_up.init,
+    setting_up.doctor,
     serving.serve,
     advising.run,
     advising.check,
     exporting.export,
-    exporting.backtest,
+    backtesting.backtest,
     reporting.report,
-    keeper.weather,
+    weather.weather,
     simulating.simulate,
     upkeep.backup,
     upkeep.restore,
     upkeep.openapi,
 ):
     cli.command()(command)
-cli.add_typer(keeper.warehouse_commands, name="warehouse")
-cli.add_typer(keeper.log_commands, name="log")
-cli.add_typer(keeper.alert_commands, name="alerts")
-cli.add_typer(serving.key_commands, name="key")
+cli.add_typer(warehouses.warehouse_commands, name="warehouse")
+cli.add_typer(keeper_log.log_commands, name="log")
+cli.add_typer(alerts.alert_commands, name="alerts")
+cli.add_typer(keys.key_commands, name="key")
 cli.add_typer(training.train_commands, name="train")
-cli.add_typer(training.model_commands, name="model")
+cli.add_typer(models.model_commands, name="model")
 cli.add_typer(vdi.vdi_commands, name="vdi")
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Warehouse = Annotated[str, typer.Option(metavar="ID", help="The warehouse", show_default=False)]
 AnyWarehouse = Annotated[str | None, typer.Option(metavar="ID", help="Only this warehouse")]
+Number = Annotated[int, typer.Argument(metavar="NUMBER", min=1, max=2**53, help="As listed")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the REST API gives it")]
 OutFile = Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .xlsx file", show_default=False)]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same result")]

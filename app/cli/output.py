@@ -1,9 +1,11 @@
 """Printing. Names and notes that users typed are never read as markup."""
 
 import getpass
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, tzinfo
+
+from app import progress
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -19,19 +21,22 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
-    """Yields a function of (done, total, text)."""
+def progress_bar() -> Iterator[progress.Progress]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
-    with Progress(*columns, console=Console(stderr=True)) as progress:
-        task = progress.add_task("", total=None)
-        yield lambda done, total, text: progress.update(task, completed=done, total=total, description=text)
+    with Progress(*columns, console=Console(stderr=True)) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total, text: bar.update(task, completed=done, total=total, description=text)
 
 
 def depot_time(moment: datetime | None, zone: tzinfo) -> str | None:
     return moment.astimezone(zone).strftime("%Y-%m-%d %H:%M") if moment else None
+
+
+def grid_text(grid: Sequence[int] | None) -> str | None:
+    return "x".join(map(str, grid)) if grid else None
 
 
 def author() -> str:

@@ -1,13 +1,12 @@
-"""`granair serve`, `demo`, `init`, `doctor` and `key`."""
+"""`granair serve` and `granair demo`."""
 
 import signal
 import sys
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import audit_command, group, open_depot
-from app.cli.output import depot_time, print_table
+from app.cli.options import open_depot
 from app.errors import GranairError
 
 if TYPE_CHECKING:
@@ -15,9 +14,6 @@ if TYPE_CHECKING:
 
 REQUEST_GRACE_S = 3  # at a stop, for the requests under way
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # more than an answer is made of
-
-key_commands = group("Create, list and revoke API keys.")
-
 Port = Annotated[int | None, typer.Option(metavar="N", min=1, max=65535, help="By default 8000")]
 
 
@@ -43,81 +39,6 @@ def demo(port: Port = None) -> None:
         port = port or depot.settings.port
         print(f"Open http://127.0.0.1:{port}/#key={key}\nThe same key works for the REST API.", flush=True)
         _serve(depot, "127.0.0.1", port)
-
-
-def init() -> None:
-    """Write a commented granair.toml here."""
-    from app.service.settings import SETTINGS_FILE
-    from app.service.settings_template import write_settings_template
-
-    write_settings_template()
-    print(f"Wrote {SETTINGS_FILE}. After you edit it, `granair doctor` checks it.")
-
-
-def doctor() -> None:
-    """Check the settings, store, sources, device and models."""
-    depot = open_depot()
-    print(f"Store: {depot.store}, with {len(depot.warehouses())} warehouses. Zone: {depot.zone}.")
-
-    from app.cli.importing import print_source_reports
-    from app.service.source_check import check_sources
-
-    reports = check_sources(depot)
-    print_source_reports(reports, depot.zone)
-    if not reports:
-        print("Sources: none; readings come by `granair import` or REST.")
-
-    from app.service.networks import Networks
-
-    networks = Networks(depot)
-    print(f"Device: {networks.device}, with the {networks.scan_backend} scan.")
-    if networks.device_problem:
-        print(f"Warning: the GPU is not used: {networks.device_problem}")
-    print(f"Models: {', '.join(networks.load_all())}.")
-    failed = [f"source {report.name}: {report.error}" for report in reports if report.error]
-    if problems := [*failed, *networks.problems.values()]:
-        raise GranairError("; ".join(problems))
-
-
-@key_commands.command("create")
-def create(
-    name: Annotated[str, typer.Argument(help="Who or what uses it; records are signed with it")],
-    role: Annotated[Literal["viewer", "operator", "admin"], typer.Option()] = "viewer",
-) -> None:
-    """Print a new key, as the last line. Only its hash is kept."""
-    from app.store.keys import create_key
-
-    depot = open_depot()
-    with depot.store.write() as connection:
-        secret = create_key(connection, name, role)
-    audit_command(depot)
-    print(f"The {role} key {name!r}, shown only this once:\n{secret}")
-
-
-@key_commands.command("list")
-def list_all() -> None:
-    """Names and roles."""
-    from app.store.keys import list_keys
-
-    depot = open_depot()
-    with depot.store.read() as connection:
-        keys = list_keys(connection)
-    rows = [
-        (key.name, key.role, *(depot_time(at, depot.zone) for at in (key.created_at, key.revoked_at))) for key in keys
-    ]
-    print_table(("Name", "Role", "Created", "Revoked"), rows)
-
-
-@key_commands.command("revoke")
-def revoke(name: str) -> None:
-    """It stops working at once."""
-    from app.store.keys import revoke_key
-
-    depot = open_depot()
-    with depot.store.write() as connection:
-        revoke_key(connection, name)
-    audit_command(depot)
-    print(f"The key {name!r} is revoked.")
 
 
 def _unwind_on_signals() -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import Seed
+from app.cli.output import grid_text
 
 
 def simulate(
@@ -31,6 +32,6 @@ def simulate(
     house = write_simulation(out, warehouse, days, SimulationRequest.of(stated), random, seed)
     design = house.design
     print(
-        f"Wrote {len(house.scans):,} simulated scans of {'x'.join(map(str, design.grid))} sensors to {out}: "
+        f"Wrote {len(house.scans):,} simulated scans of {grid_text(design.grid)} sensors to {out}: "
         f"{design.tonnes:,.0f} t of {design.grain}, {design.depth_m:.1f} m deep."
     )

@@ -1,28 +1,22 @@
-"""`granair train` and `granair model`."""
+"""`granair train`."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from app.cli.models import print_versions
 from app.cli.options import Seed, audit_command, group, open_depot
-from app.cli.output import print_table, progress_bar
+from app.cli.output import progress_bar
 from app.errors import InputError
 
-if TYPE_CHECKING:
-    from app.store.model_versions import ModelVersion
-
 train_commands = group("Train a network, on simulated warehouses or on this depot's own past.")
-model_commands = group("List, choose and roll back the models trained here.")
-
 Weights = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Train on simulated warehouses, and write this file")
 ]
 Houses = Annotated[int | None, typer.Option(min=2, help="How many to simulate")]
-Served = Annotated[str | None, typer.Option(metavar="ID", help="That warehouse's forecaster")]
-Classifier = Annotated[bool, typer.Option("--classifier", help="The depot's classifier")]
 
 
 @train_commands.command("forecaster")
@@ -68,7 +62,7 @@ def train_forecaster(
                 version = adapt_forecaster(depot, networks, warehouse, last)
                 progress(1, 1, "done")
         audit_command(depot)
-        _print_versions([version])
+        print_versions([version])
 
 
 @train_commands.command("classifier")
@@ -102,60 +96,4 @@ def train_classifier(
         with progress_bar() as progress:
             version = train_on_depot_log(depot, Networks(depot), seed, progress)
         audit_command(depot)
-        _print_versions([version])
-
-
-@model_commands.command("list")
-def list_models(warehouse: Served = None) -> None:
-    """Every version, with the scores that decided whether it serves."""
-    from app.service.model_choice import versions
-
-    depot = open_depot()
-    served: list[str | None] = [warehouse] if warehouse else [None, *depot.warehouses()]
-    depot.warehouses(warehouse)
-    _print_versions([version for each in served for version in versions(depot, each)])
-    print("Where no version is serving, the shipped model does.")
-
-
-@model_commands.command("use")
-def use_model(
-    name: Annotated[str, typer.Argument(help="A version, `paper` for the newest of those, or `shipped`")],
-    warehouse: Served = None,
-    classifier: Classifier = False,
-) -> None:
-    """Choose the model that serves."""
-    from app.service.model_choice import use_version
-
-    depot = open_depot(_one_of(warehouse, classifier))
-    print(f"Now serving: {use_version(depot, warehouse, name)}")
-    audit_command(depot)
-
-
-@model_commands.command("rollback")
-def roll_back_model(warehouse: Served = None, classifier: Classifier = False) -> None:
-    """Go back to the model that served before."""
-    from app.service.model_choice import roll_back
-
-    depot = open_depot(_one_of(warehouse, classifier))
-    print(f"Now serving: {roll_back(depot, warehouse)}")
-    audit_command(depot)
-
-
-def _one_of(warehouse: str | None, classifier: bool) -> str | None:
-    if (warehouse is not None) == classifier:
-        raise InputError("give either --warehouse ID or --classifier")
-    return warehouse
-
-
-def _print_versions(versions: list["ModelVersion"]) -> None:
-    rows = [
-        (
-            version.warehouse_id or "(classifier)",
-            version.name,
-            "serving" if version.active else "kept" if version.file_name else "lost its test",
-            version.learned_until,
-            ", ".join(f"{name} {value:.4g}" for name, value in version.scores.items()),
-        )
-        for version in versions
-    ]
-    print_table(("For", "Model", "State", "Learned until", "Scores"), rows)
+        print_versions([version])

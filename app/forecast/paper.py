@@ -13,12 +13,13 @@ from app.errors import TooFewReadingsError
 from app.forecast.base import BAND_SHARE, Forecaster, Outlook
 from app.forecast.network import NetworkConfig, TcnMamba
 from app.forecast.scoring import Scorer, unquiet_days
-from app.forecast.training import Progress, Schedule, fit, no_progress, seeded
+from app.forecast.training import Schedule, fit, seeded
 from app.grain.arrays import Floats
 from app.grain.blocks import MEAN, VARIABLES, VARIANCE, axis_groups, block_shape, block_states
 from app.grain.daily import DailyHistory
 from app.grain.field_forecast import HORIZON_DAYS
 from app.grain.filling import interpolate_in_time
+from app.progress import Progress, no_progress
 from app.weights import Card
 
 WINDOW_DAYS = 80

@@ -14,13 +14,14 @@ from app.forecast.base import Forecaster
 from app.forecast.cable_model import DEFAULT_NETWORK, CableModel
 from app.forecast.default import DefaultForecaster
 from app.forecast.history_limits import HISTORY_DAYS, MIN_HISTORY_DAYS
-from app.forecast.training import Progress, Schedule, fit, no_progress, seeded
+from app.forecast.training import Schedule, fit, seeded
 from app.forecast.windows import Timeline, Windows
 from app.grain.air_quality import check_air
 from app.grain.clock import to_local
 from app.grain.daily import daily_history
 from app.grain.field_forecast import HORIZON_DAYS
 from app.grain.quality import check_scans
+from app.progress import Progress, no_progress
 from app.simulate.events import HotSpot, of_kind
 from app.simulate.population import random_warehouse
 

@@ -8,11 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-Progress = Callable[[int, int, str], None]  # done, total, text
-
-
-def no_progress(done: int, total: int, text: str) -> None:
-    """For callers who are not watching."""
+from app.progress import Progress
 
 
 @contextmanager

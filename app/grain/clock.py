@@ -22,6 +22,10 @@ def end_of_day(day: date, zone: tzinfo) -> datetime:
     return datetime.combine(day, time(23, 59, 59), zone).astimezone(UTC)
 
 
+def wall_time(moment: datetime, zone: tzinfo) -> str:
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
+
+
 def to_local(times_utc: Times, zone: tzinfo) -> Times:
     return times_utc + _offsets(times_utc, lambda moment: moment.replace(tzinfo=UTC).astimezone(zone))
 

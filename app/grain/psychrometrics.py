@@ -10,6 +10,7 @@ import numpy as np
 
 from app.grain.arrays import Floats
 
+GrainType = Literal["wheat", "paddy", "japonica_paddy", "corn", "soybean", "milled_rice"]
 Branch = Literal["desorption", "adsorption"]
 Values: TypeAlias = float | Floats
 

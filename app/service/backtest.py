@@ -11,6 +11,7 @@ from app.errors import InputError, TooFewReadingsError
 from app.forecast.adaptation import adapt
 from app.forecast.forecaster import Persistence
 from app.forecast.history_limits import ADAPT_HISTORY_DAYS, HISTORY_DAYS, MIN_HISTORY_DAYS
+from app.grain.arrays import Flags
 from app.grain.clock import end_of_day
 from app.grain.daily import DailyHistory
 from app.service.depot import Depot
@@ -23,16 +24,19 @@ from app.store.forecasts import IssuedForecast
 ORIGIN_STEP_DAYS = 7
 
 
+def weekly(scanned: Flags, start: int, stop: int) -> list[int]:
+    """Scanned days from `start` to before `stop`, each the first that is a week or more after the last."""
+    days: list[int] = []
+    for day in np.flatnonzero(scanned).tolist():
+        if (days[-1] + ORIGIN_STEP_DAYS if days else start) <= day < stop:
+            days.append(day)
+    return days
+
+
 def weekly_origins(history: DailyHistory) -> list[date]:
-    chosen = [MIN_HISTORY_DAYS - 1 - ORIGIN_STEP_DAYS]
-    for day in np.flatnonzero(history.scanned[:-1]).tolist():
-        if day >= chosen[-1] + ORIGIN_STEP_DAYS:
-            chosen.append(day)
-    if len(chosen) == 1:
-        raise TooFewReadingsError(
-            f"a backtest needs over {MIN_HISTORY_DAYS} days of readings; there are {len(history)}"
-        )
-    return [history.day(day) for day in chosen[1:]]
+    if days := weekly(history.scanned, MIN_HISTORY_DAYS - 1, len(history) - 1):
+        return [history.day(day) for day in days]
+    raise TooFewReadingsError(f"a backtest needs over {MIN_HISTORY_DAYS} days of readings; there are {len(history)}")
 
 
 def read_origins(path: Path) -> list[date]:

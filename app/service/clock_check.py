@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from app.errors import GranairError
+from app.grain.clock import wall_time
 from app.service.depot import Depot
 from app.store.advice import last_summary
 from app.store.readings import last_air_time, last_scan_time
@@ -20,7 +21,7 @@ def refuse_a_clock_set_back(depot: Depot, warehouse_id: str, now: datetime) -> N
             return
         near = _latest(*(find(connection, warehouse_id, now + RECORD_GAP) for find in (last_scan_time, last_air_time)))
     if near is None or near > now + CLOCK_SLACK:  # otherwise the clock was ahead then, and the source's with it
-        shown = [f"{moment.astimezone(depot.zone):%Y-%m-%d %H:%M}" for moment in (now, used)]
+        shown = [wall_time(moment, depot.zone) for moment in (now, used)]
         raise GranairError("the clock says {}, but the last advice used readings of {}; set the clock".format(*shown))
 
 

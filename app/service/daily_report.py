@@ -5,11 +5,11 @@ from datetime import UTC, date, datetime
 
 from app.advice.facts import WarehouseFacts
 from app.advice.fan_plan import FanPlan
-from app.errors import InputError
-from app.grain.clock import FIRST_YEAR, end_of_day
+from app.errors import InputError, NotFoundError
+from app.grain.clock import FIRST_YEAR, end_of_day, wall_time
 from app.language import translate
 from app.locale.labels import label
-from app.service.daily_report_tables import Table, air_table, clock, forecast_table, grain_tables
+from app.service.daily_report_tables import Table, air_table, forecast_table, grain_tables
 from app.service.depot import Depot
 from app.service.recent_readings import readings_until, recent_readings
 from app.service.results import warehouse_advice
@@ -43,9 +43,9 @@ def daily_report(depot: Depot, warehouse_id: str, day: date | None = None) -> Da
     until = now if day == today else end_of_day(day, depot.zone)
     with depot.store.read() as connection:
         issued, facts = current_forecast(connection, warehouse_id, day), load_facts(connection, warehouse_id).facts
-        sample, summary = last_sample(connection, warehouse_id, until), last_summary(connection, warehouse_id, until)
+        sample = last_sample(connection, warehouse_id, until)
     readings = (recent_readings if day == today else readings_until)(depot, warehouse_id, until)
-    action, advice = _advice(depot, warehouse_id, summary, day, today)
+    action, advice = _advice(depot, warehouse_id, day, today)
     grain, layers = grain_tables(readings.measured, day, depot.zone)
     return DailyReport(
         name=facts.name or warehouse_id,
@@ -58,7 +58,7 @@ def daily_report(depot: Depot, warehouse_id: str, day: date | None = None) -> Da
         air=air_table(readings.air, day, depot.zone),
         forecast=forecast_table(issued.field if issued else None, readings.measured, day),
         footer=translate("Made by Granair at {time}. Times are depot time ({zone}).").format(
-            time=clock(now, depot.zone), zone=depot.zone.key
+            time=wall_time(now, depot.zone), zone=depot.zone.key
         ),
     )
 
@@ -75,26 +75,11 @@ def _facts(warehouse_id: str, facts: WarehouseFacts, moisture: str | None) -> li
     return [(name, str(value or "–")) for name, value in stated.items()]
 
 
-def _advice(
-    depot: Depot, warehouse_id: str, summary: Summary | None, day: date, today: date
-) -> tuple[str, list[tuple[str, str]]]:
-    """An earlier day has only the summary. After some weeks only the hours at which the advice changed are kept."""
+def _advice(depot: Depot, warehouse_id: str, day: date, today: date) -> tuple[str, list[tuple[str, str]]]:
+    summary, parts = _advice_now(depot, warehouse_id) if day == today else _advice_then(depot, warehouse_id, day)
     if summary is None:
         return label("action", "no_advice"), [(translate("Why"), translate("No advice had been given by this day."))]
-    if day < today:
-        parts = {translate("Why"): [summary.why.text]}
-    else:
-        advice = warehouse_advice(depot, warehouse_id)  # it withholds a go-ahead that no longer holds
-        summary, said = advice.summary, [reason.text for reason in advice.reasons]
-        alerts = [alert.finding.reason.text for alert in advice.alerts]
-        parts = {
-            translate("Why"): said,
-            translate("Check first"): [reason.text for reason in advice.unchecked],
-            translate("What helps"): [reason.text for reason in advice.remedies],
-            translate("Other alerts"): [text for text in alerts if text not in said],
-            translate("Fan plan"): _plan(depot, advice.fan_plan) if advice.fan_plan else [],
-        }
-    when = clock(summary.time, depot.zone)
+    when = wall_time(summary.time, depot.zone)
     if depot.day(summary.time) < day:
         when = translate("{time}, the last on record by this day").format(time=when)
     action = label("action", summary.action) + ("" if summary.mode == "none" else f" · {label('mode', summary.mode)}")
@@ -104,9 +89,32 @@ def _advice(
     ]
 
 
+def _advice_now(depot: Depot, warehouse_id: str) -> tuple[Summary | None, dict[str, list[str]]]:
+    try:
+        advice = warehouse_advice(depot, warehouse_id)  # it withholds a go-ahead that no longer holds
+    except NotFoundError:
+        return None, {}
+    said, alerts = [reason.text for reason in advice.reasons], [alert.finding.reason.text for alert in advice.alerts]
+    return advice.summary, {
+        translate("Why"): said,
+        translate("Check first"): [reason.text for reason in advice.unchecked],
+        translate("What helps"): [reason.text for reason in advice.remedies],
+        translate("Other alerts"): [text for text in alerts if text not in said],
+        translate("Fan plan"): _plan(depot, advice.fan_plan) if advice.fan_plan else [],
+    }
+
+
+def _advice_then(depot: Depot, warehouse_id: str, day: date) -> tuple[Summary | None, dict[str, list[str]]]:
+    """An earlier day has only the summary. After some weeks only the hours at which the advice changed are kept."""
+    with depot.store.read() as connection:
+        summary = last_summary(connection, warehouse_id, end_of_day(day, depot.zone))
+    return summary, {translate("Why"): [summary.why.text]} if summary else {}
+
+
 def _plan(depot: Depot, plan: FanPlan) -> list[str]:
     windows = [
-        f"{clock(window.start, depot.zone)[5:]} – {clock(window.end, depot.zone)[5:]} {label('mode', window.mode)};"
+        f"{wall_time(window.start, depot.zone)[5:]} – {wall_time(window.end, depot.zone)[5:]} "
+        f"{label('mode', window.mode)};"
         for window in plan.windows
         if not window.optional
     ]

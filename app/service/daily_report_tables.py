@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, SupportsFloat
 import numpy as np
 
 from app.grain.arrays import Floats
-from app.grain.clock import end_of_day, to_datetime, to_local
+from app.grain.clock import end_of_day, to_datetime, to_local, wall_time
 from app.grain.field_forecast import HORIZON_DAYS, FieldForecast
 from app.grain.readings import AirReadings
 from app.language import translate
@@ -32,10 +32,6 @@ class Table:
     note: str = ""
 
 
-def clock(moment: datetime, zone: tzinfo) -> str:
-    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
-
-
 def grain_tables(measured: Measured | None, day: date, zone: tzinfo) -> tuple[list[Table], Table]:
     """The last usable scan with cables across and layers down, in parts that fit a page, and each layer's extremes."""
     title, by_layer = translate("Grain temperatures, °C"), translate("By layer, °C")
@@ -52,7 +48,7 @@ def grain_tables(measured: Measured | None, day: date, zone: tzinfo) -> tuple[li
     }
     same_day = scanned.astimezone(zone).date() == day
     when = translate("scan of {time}") if same_day else translate("no scan on this day; the last is of {time}")
-    title += " · " + when.format(time=clock(scanned, zone))
+    title += " · " + when.format(time=wall_time(scanned, zone))
     key = translate("Layer 1 is the top. Boxed: the hottest in the grain. Italic: in the air. ×: no valid reading.")
     rows, columns, layers = (range(count) for count in scan_c.shape)
     parts = [

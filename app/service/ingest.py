@@ -15,8 +15,8 @@ from app.grain.quality import Verdict, check_air, check_scans
 from app.service.depot import Depot
 from app.sources.collector import Delivery
 from app.sources.files import FileReader
+from app.sources.json_sheet import records_sheet
 from app.sources.settings import ReadOptions
-from app.sources.sheets import records_sheet
 from app.sources.table_reader import STANDING_MOISTURE, Intake
 from app.store.readings import load_scans, save_air, save_scans
 from app.store.revisions import Saved

@@ -14,7 +14,7 @@ from app.forecast.adaptation import adapt
 from app.forecast.forecaster import Forecaster
 from app.forecast.history_limits import ADAPT_HISTORY_DAYS
 from app.forecast.paper import train_paper
-from app.forecast.training import Progress
+from app.progress import Progress
 from app.service.classifier_training import train_on_fan_log
 from app.service.depot import Depot
 from app.service.keeper import read_log

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from app.advice.demand import PRIORITIES
-from app.advice.reasons import describe
 from app.errors import NotFoundError
 from app.grain.arrays import Floats
 from app.grain.blocks import VARIABLES
@@ -43,7 +42,7 @@ def forecast_to_export(depot: Depot, warehouse_id: str, origin: date | None) -> 
             issued, cause = None, "there has been no `granair run` yet."
         else:
             issued = forecast_by_id(connection, report.forecast_id) if report.forecast_id else None
-            cause = describe(report.summary.forecast.reason) if report.summary.forecast.reason else "run again."
+            cause = report.summary.forecast.reason.text if report.summary.forecast.reason else "run again."
             if report.replay:
                 replayed = f"{depot.day(report.summary.time)}"
                 cause = f"the last run was a replay of {replayed}; run again without --as-of, or give --origin. {cause}"
@@ -72,7 +71,7 @@ def alert_table(depot: Depot, warehouse_id: str) -> pl.DataFrame:
             "acknowledged": alert.acknowledged_at,
             "acknowledged_by": alert.acknowledged_by,
             "reason": alert.finding.reason.code,
-            "text": describe(alert.finding.reason),
+            "text": alert.finding.reason.text,
         }
         for alert in reversed(alerts)
     ]

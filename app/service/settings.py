@@ -13,6 +13,7 @@ from app.advice.alert_findings import AlertSettings
 from app.advice.demand import DemandSettings
 from app.advice.settings import AdviceSettings
 from app.errors import InputError, explain_invalid
+from app.language import Language
 from app.service.webhook_settings import WebhookSettings
 from app.sources.open_meteo import OpenMeteoSettings
 from app.sources.settings import SourceSettings
@@ -34,9 +35,7 @@ class Settings(BaseSettings):
         None, description="Whether the subtropical limits apply; until it is set they do not"
     )
     device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the networks run")
-    language: Literal["zh", "en"] = Field(
-        "zh", description="Of notifications, and of the dashboard until one is chosen"
-    )
+    language: Language = Field("zh", description="Of notifications, and of the dashboard until one is chosen")
     host: str = Field("127.0.0.1", description="The address that `granair serve` listens on")
     port: int = Field(8000, ge=1, le=65535, description="Its port")
     cors_origins: list[str] = Field([], description="Other dashboards that may call the API from a browser")

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
-from app.advice.facts import GrainType
 from app.errors import ConflictError, InputError, TooLargeError, explain_invalid
+from app.grain.psychrometrics import GrainType
 from app.grain.readings import Grid
 from app.service.depot import scratch_depot
 from app.service.readings_export import export_air, export_readings

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from app.errors import InputError
+from app.grain.psychrometrics import GrainType
 from app.grain.readings import Grid
 from app.simulate.climate import Region
 
-Grain = Literal["wheat", "paddy", "japonica_paddy", "corn", "soybean", "milled_rice"]
-BULK_DENSITY_KG_M3: dict[Grain, float] = {
+BULK_DENSITY_KG_M3: dict[GrainType, float] = {
     "wheat": 780,
     "paddy": 580,
     "japonica_paddy": 590,
@@ -26,7 +26,7 @@ class Design:
     length_m: float = 42.0
     depth_m: float = 6.0
 
-    grain: Grain = "wheat"
+    grain: GrainType = "wheat"
     moisture_pct: float = 12.0  # at the start, like the next
     temperature_c: float = 18.0
     patchiness_c: float = 0.8  # spread between the truckloads

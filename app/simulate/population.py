@@ -6,10 +6,11 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from app.errors import InputError
+from app.grain.psychrometrics import GrainType
 from app.grain.readings import Grid
 from app.simulate.chance import Chance
 from app.simulate.climate import CLIMATES, Climate, Region, generate_weather
-from app.simulate.design import Design, Grain, Instruments
+from app.simulate.design import Design, Instruments
 from app.simulate.keeper import random_events, run_with_keeper
 from app.simulate.warehouse import SimulatedWarehouse, Simulation
 from app.simulate.weather import Weather, season_angle
@@ -23,7 +24,13 @@ _REGION_SHARES: dict[Region, float] = {
     "south_west": 0.11,
     "hot_humid": 0.22,
 }
-_GRAIN_SHARES: dict[Grain, float] = {"wheat": 0.3, "paddy": 0.3, "japonica_paddy": 0.1, "corn": 0.22, "soybean": 0.08}
+_GRAIN_SHARES: dict[GrainType, float] = {
+    "wheat": 0.3,
+    "paddy": 0.3,
+    "japonica_paddy": 0.1,
+    "corn": 0.22,
+    "soybean": 0.08,
+}
 _USUAL_MOISTURE_PCT = {"wheat": 12.0, "paddy": 13.0, "japonica_paddy": 14.0, "corn": 13.5, "soybean": 12.0}
 
 

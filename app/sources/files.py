@@ -12,9 +12,10 @@ import polars as pl
 from app.errors import InputError, TooLargeError
 from app.sources.collector import Delivery
 from app.sources.export import unescaped
+from app.sources.formats import NOT_TEXT, read_sheets
 from app.sources.headers import header_score, understand, unmatched_columns
 from app.sources.report_sheet import is_report, report_tables
-from app.sources.sheets import NOT_TEXT, Sheet, as_frames, read_sheets
+from app.sources.sheets import Sheet, as_frames
 from app.sources.table_reader import Intake, TableReader
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".xlsm", ".json", ".jsonl")

@@ -4,10 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from app.errors import ConflictError, InputError
+from app.sources.formats import read_sheets
 from app.sources.headers import understand
 from app.sources.report_sheet import is_report
 from app.sources.settings import ReadOptions
-from app.sources.sheets import read_sheets
 
 HEADER_WITHIN_ROWS = 10  # further down, the daily report has a table of air too
 

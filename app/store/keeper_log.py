@@ -12,6 +12,13 @@ from app.store.pages import as_dicts
 from app.store.tables import log_entries
 from app.store.warehouses import input_revision, mark_changed
 
+_KIND, _IS_OWN = log_entries.c.entry["kind"].as_string(), log_entries.c.warehouse_id == sa.bindparam("id")
+_STANDING = sa.select(log_entries.c.entry, log_entries.c.warehouse_id).filter_by(withdrawn_at=None)
+_SEALINGS = _STANDING.where(sa.or_(*(kind == _KIND for kind in SEALED))).order_by("start")
+_OWN_SEALINGS = _SEALINGS.where(_IS_OWN)
+_SAMPLES = _STANDING.where(_IS_OWN, _KIND == "moisture", log_entries.c.start <= sa.bindparam("until"))
+_LAST_SAMPLE = _SAMPLES.order_by(log_entries.c.start.desc(), log_entries.c.id.desc()).limit(1)
+
 
 class LogRecord(BaseModel):
     id: int
@@ -37,19 +44,14 @@ def load_log(connection: sa.Connection, warehouse_id: str, *, withdrawn: bool = 
 
 def load_sealings(connection: sa.Connection, only: str | None = None) -> dict[str, list[Sealing]]:
     """The periods of fumigation and controlled atmosphere by warehouse, oldest first."""
-    sealing = log_entries.c.entry["kind"].as_string().in_(SEALED)
-    query = sa.select(log_entries.c.warehouse_id, log_entries.c.entry).filter_by(withdrawn_at=None).where(sealing)
     periods = defaultdict(list)
-    for row in connection.execute((query if only is None else query.filter_by(warehouse_id=only)).order_by("start")):
+    for row in connection.execute(_SEALINGS) if only is None else connection.execute(_OWN_SEALINGS, {"id": only}):
         periods[row.warehouse_id].append(Sealing.model_validate(row.entry))
     return dict(periods)
 
 
 def last_sample(connection: sa.Connection, warehouse_id: str, until: datetime) -> MoistureSample | None:
-    c = log_entries.c
-    samples = sa.select(c.entry).filter_by(warehouse_id=warehouse_id, withdrawn_at=None).where(c.start <= until)
-    newest = samples.where(c.entry["kind"].as_string() == "moisture").order_by(c.start.desc(), c.id.desc())
-    entry = connection.scalar(newest.limit(1))
+    entry = connection.scalar(_LAST_SAMPLE, {"id": warehouse_id, "until": until})
     return None if entry is None else MoistureSample.model_validate(entry)
 
 

@@ -6,8 +6,9 @@ import pytest
 from app.advice.advice import Action
 from app.advice.alert_findings import Kind, Severity
 from app.advice.demand import Priority
-from app.advice.facts import GrainType, Mode
+from app.advice.facts import Mode
 from app.api.answers import wished_language
+from app.grain.psychrometrics import GrainType
 from app.language import catalogue, speaking, translate
 from app.locale.labels import LABELS
 from app.store.keys import Role

@@ -9,8 +9,9 @@ from app.forecast.adaptation import TRIAL_DAYS, adapt
 from app.forecast.forecaster import Persistence
 from app.forecast.paper import train_paper
 from app.forecast.pretraining import FULL_RECIPE, Recipe, train_default
-from app.forecast.training import Schedule, fit, no_progress
+from app.forecast.training import Schedule, fit
 from app.forecast.windows import Timeline
+from app.progress import no_progress
 from app.weights import weights_digest
 from tests.forecast.houses import CPU, SMALL_PAPER, airless, shipped, simulated, warming
 

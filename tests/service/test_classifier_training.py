@@ -7,10 +7,10 @@ from app.classifier.training import Examples
 from app.errors import TooFewReadingsError
 from app.service.classifier_training import (
     agreement_with_rules,
-    rule_labelled_hours,
     train_on_fan_log,
     train_on_simulated,
 )
+from app.service.rule_labelled import rule_labelled_hours
 from app.simulate.population import random_warehouse
 from tests.advice.scenes import DAY, NOW, SETTINGS, advice_for, scene
 

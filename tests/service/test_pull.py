@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pytest
 
-from app.cli.importing import print_source_reports
+from app.cli.source_text import print_source_reports
 from app.service import pull
 from app.service.pull import pull_sources
 from app.service.source_check import check_sources

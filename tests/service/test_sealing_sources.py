@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
-from app.cli.importing import print_source_reports
+from app.cli.source_text import print_source_reports
 from app.service.advising import update_advice
 from app.service.pull import pull_sources
 from app.service.source_check import check_sources

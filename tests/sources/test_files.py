@@ -11,7 +11,7 @@ import xlwt
 
 from app.errors import InputError, TooLargeError
 from app.service.ingest import import_paths
-from app.sources import limits, sheets
+from app.sources import csv_sheet, formats, limits, sheets
 from app.sources.settings import ReadOptions
 from app.sources.weather import read_weather_file
 from tests.sources.samples import (
@@ -55,7 +55,8 @@ def write_xlsx(path, **named_sheets):
     "dialect", [{}, {"delimiter": ";", "lineterminator": "\r"}, {"delimiter": "\t"}, {"quoting": csv.QUOTE_ALL}]
 )
 def test_a_file_as_people_save_it(depot, encoding, dialect, monkeypatch):
-    monkeypatch.setattr(sheets, "BATCH_CHARACTERS", 60)
+    for module in (sheets, csv_sheet, formats):
+        monkeypatch.setattr(module, "BATCH_CHARACTERS", 60)
     header = ["仓房号", "检测时间 ", "行", "列", "层", "温度（℃）", "备注"]
     rows = [[*row, ""] for row in changed(5, lambda value: f" {value}℃".replace(".", ","))][::-1]
     above = [["粮情数据"], [], ["导出时间", "2024-06-15"], header, ["", "", "", "", "", "℃"]]
