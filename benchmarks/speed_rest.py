@@ -27,7 +27,7 @@ def latencies_ms(
     def client(seed: int) -> list[float]:
         chance, waits_s = random.Random(seed), []
         connection = http.client.HTTPConnection("127.0.0.1", service.port, timeout=60)
-        headers = {"Authorization": service.api.headers["Authorization"]}
+        headers = {"Authorization": service.api.headers["Authorization"], "Accept-Encoding": "gzip"}
         for _ in range(REQUESTS_A_CLIENT):
             path, start = chance.choice(routes).format(warehouse_id=chance.choice(warehouses)), time.perf_counter()
             connection.request("GET", path, headers=headers)

@@ -1,7 +1,6 @@
 """Readings in and out. Sending them twice changes nothing, and a request is stored wholly or not at all."""
 
 import tempfile
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +13,7 @@ from app.api.access import KnownWarehouse, ThisDepot, router_for
 from app.api.array_answer import ArrayAnswer
 from app.api.paging import Page, Paging
 from app.service.ingest import ImportReport, import_records, import_upload
-from app.service.readings_pages import AirReading, Scan, air_page, scans_page
+from app.service.readings_pages import AirReading, Limits, Scan, air_page, scans_page
 from app.sources.settings import ReadOptions
 
 viewer, operator = router_for("viewer", "readings"), router_for("operator", "readings")
@@ -54,7 +53,7 @@ async def _span(
     depot: ThisDepot,
     since: Annotated[str | None, Query(description="A date or time; included", examples=["2025-05-01"])] = None,
     until: Annotated[str | None, Query(description="A date or time; included")] = None,
-) -> tuple[datetime | None, datetime | None]:
+) -> Limits:
     return depot.parse_time(since) if since else None, depot.parse_time(until, date_as_end=True) if until else None
 
 
@@ -73,21 +72,21 @@ def _options(
     return ReadOptions.from_command(**locals())
 
 
-Span = Annotated[tuple[datetime | None, datetime | None], Depends(_span)]
+Span = Annotated[Limits, Depends(_span)]
 Options = Annotated[ReadOptions, Depends(_options)]
 
 
 @viewer.get("/warehouses/{warehouse_id}/readings", response_model=Page[Scan])
 def list_scans(depot: ThisDepot, warehouse_id: KnownWarehouse, span: Span, paging: Paging) -> ArrayAnswer:
     """Scans as received, newest first, with the reason for each rejected value. A page ends at 500,000 points."""
-    scans, total = scans_page(depot, warehouse_id, *span, paging.offset, paging.limit)
+    scans, total = scans_page(depot, warehouse_id, span, paging.offset, paging.limit)
     return ArrayAnswer(paging.model_copy(update={"limit": len(scans)}).of(scans, total))
 
 
 @viewer.get("/warehouses/{warehouse_id}/air")
 def list_air(depot: ThisDepot, warehouse_id: KnownWarehouse, span: Span, paging: Paging) -> Page[AirReading]:
     """Air readings as received, newest first."""
-    return paging.of(*air_page(depot, warehouse_id, *span, paging.offset, paging.limit))
+    return paging.of(*air_page(depot, warehouse_id, span, paging.offset, paging.limit))
 
 
 @operator.post("/warehouses/{warehouse_id}/readings")

@@ -19,12 +19,14 @@ from app.store import readings, tables
 from app.store.database import Store
 from app.store.layout import PARTS_WITHIN
 from app.store.revisions import between, count_times, moments, span_of_latest
-from app.store.versions import Version, inputs_version
+from app.store.versions import Version
 
-SCANS_BEFORE = timedelta(days=30)  # what a verdict needs to see: a sensor counts as stuck after three weeks
-AIR_BEFORE = AFTER = timedelta(days=3)
+BEFORE = timedelta(days=30)  # what a verdict needs to see: a sensor counts as stuck after three weeks
+AFTER = timedelta(days=3)
 PAGE_POINTS = 500_000
 _REASONS = [*(verdict.name.lower() for verdict in Verdict), "outside_grid"]
+
+Limits = tuple[datetime | None, datetime | None]  # since and until
 
 
 class RejectedValue(BaseModel):
@@ -53,14 +55,12 @@ class AirReading(BaseModel):
     rejected: list[str] = Field(description="The fields whose value is not used")
 
 
-def scans_page(
-    depot: Depot, warehouse_id: str, since: datetime | None, until: datetime | None, offset: int, limit: int
-) -> tuple[list[Scan], int]:
+def scans_page(depot: Depot, warehouse_id: str, asked: Limits, offset: int, limit: int) -> tuple[list[Scan], int]:
     """The page, cut short at PAGE_POINTS, and the number of scans on all pages. Its temperatures are arrays."""
-    span, total = _page_span(depot, tables.scans, warehouse_id, since, until, offset, limit)
+    recent = recent_readings(depot, warehouse_id, datetime.now(UTC))
+    span, total = _page_span(depot, tables.scans, warehouse_id, asked, offset, limit, recent.version)
     if not span:
         return [], total
-    recent = recent_readings(depot, warehouse_id, datetime.now(UTC))
     checked, verdicts = moments(recent.scan_times), recent.verdicts
     page: list[Scan] = []
     points, parts_within = 0, PARTS_WITHIN.item()
@@ -71,7 +71,7 @@ def scans_page(
             # Judged with the scans that followed, unless the grid changed in between.
             for margin in (AFTER, timedelta()):
                 if not checked or not checked[0] - parts_within <= time <= checked[-1]:
-                    around = span[0] - SCANS_BEFORE, time + margin
+                    around = span[0] - BEFORE, time + margin
                     scans = check_scans(readings.load_scans(connection, warehouse_id, *around))
                     checked, verdicts = moments(scans.times), scans.verdicts
             rejected = _rejected(values_c, verdicts[bisect_left(checked, time)])
@@ -83,16 +83,18 @@ def scans_page(
     return page, total
 
 
-def air_page(
-    depot: Depot, warehouse_id: str, since: datetime | None, until: datetime | None, offset: int, limit: int
-) -> tuple[list[AirReading], int]:
-    span, total = _page_span(depot, tables.air_readings, warehouse_id, since, until, offset, limit)
+def air_page(depot: Depot, warehouse_id: str, asked: Limits, offset: int, limit: int) -> tuple[list[AirReading], int]:
+    recent = recent_readings(depot, warehouse_id, datetime.now(UTC))
+    span, total = _page_span(depot, tables.air_readings, warehouse_id, asked, offset, limit, recent.version)
     if not span:
         return [], total
     with depot.store.read() as connection:
-        air = readings.load_air(connection, warehouse_id, span[0] - AIR_BEFORE, span[1] + AFTER)
-    raw, checked = (np.transpose(air_columns(each.between(*span)))[::-1] for each in (air, check_air(air)))
-    times = moments(air.between(*span).times[::-1])
+        air, believed = readings.load_air(connection, warehouse_id, *span), recent.air.between(*span)
+        if len(believed) != len(air):
+            around = readings.load_air(connection, warehouse_id, span[0] - BEFORE, span[1] + AFTER)
+            believed = check_air(around).between(*span)
+    raw, checked = (np.transpose(air_columns(each))[::-1] for each in (air, believed))
+    times = moments(air.times[::-1])
     flags = np.isnan(checked) & ~np.isnan(raw)
     page = [
         AirReading(
@@ -106,27 +108,18 @@ def air_page(
 
 
 def _page_span(
-    depot: Depot,
-    table: sa.Table,
-    warehouse_id: str,
-    since: datetime | None,
-    until: datetime | None,
-    offset: int,
-    limit: int,
+    depot: Depot, table: sa.Table, warehouse_id: str, asked: Limits, offset: int, limit: int, version: Version
 ) -> tuple[tuple[datetime, datetime] | None, int]:
     with depot.store.read() as connection:
-        version = inputs_version(connection, warehouse_id, datetime.now(UTC))
-        span = span_of_latest(connection, table, warehouse_id, between(table, since, until), limit, offset)
-    return span, _total(depot.store, table, warehouse_id, since, until, version)
+        span = span_of_latest(connection, table, warehouse_id, between(table, *asked), limit, offset)
+    return span, _total(depot.store, table, warehouse_id, asked, version)
 
 
 @lru_cache(8 * KEPT_WAREHOUSES)
-def _total(
-    store: Store, table: sa.Table, warehouse_id: str, since: datetime | None, until: datetime | None, _version: Version
-) -> int:
+def _total(store: Store, table: sa.Table, warehouse_id: str, asked: Limits, _version: Version) -> int:
     """Kept, since counting reads years of rows."""
     with store.read() as connection:
-        return count_times(connection, table, warehouse_id, between(table, since, until))
+        return count_times(connection, table, warehouse_id, between(table, *asked))
 
 
 def _rejected(values_c: Floats, verdicts: Integers) -> list[RejectedValue]:
@@ -135,6 +128,8 @@ def _rejected(values_c: Floats, verdicts: Integers) -> list[RejectedValue]:
         shared, on_grid = tuple(map(slice, np.minimum(values_c.shape, verdicts.shape))), verdicts
         verdicts = np.full(values_c.shape, _REASONS.index("outside_grid"))
         verdicts[shared] = on_grid[shared]
+    if not verdicts.any():
+        return []
     places = ((verdicts != Verdict.GOOD.value) & ~np.isnan(values_c)).nonzero()
     return [
         RejectedValue(

@@ -21,7 +21,7 @@ from app.store.database import Store
 from app.store.versions import Version, inputs_version
 
 KEPT_WAREHOUSES = 128  # about 0.5 MB each at 280 sensors
-KEPT_VERDICTS = 100  # scans: the first page of readings
+KEPT_READINGS = 100  # a first page
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,9 @@ class Measured:
 
 @dataclass(frozen=True)
 class RecentReadings:
+    version: Version
     measured: Measured | None  # None without a usable scan
-    air: AirReadings  # of the last two days
+    air: AirReadings  # checked: the last readings, and at least two days of them
     scan_times: Times  # of the last scans
     verdicts: Integers  # (scan, row, column, layer), of the same
 
@@ -59,6 +60,7 @@ def recent_readings(depot: Depot, warehouse_id: str, now: datetime, days: int = 
 def readings_until(depot: Depot, warehouse_id: str, until: datetime, days: int = LOOKBACK_DAYS) -> RecentReadings:
     """The same for any moment, and not kept. What it takes from long series it copies, so that those are freed."""
     with depot.store.read() as connection:
+        version = inputs_version(connection, warehouse_id, until)
         scans, air = load_checked(connection, warehouse_id, until, days)
     measured = None
     if (good := np.flatnonzero(usable(scans))).size:
@@ -66,8 +68,10 @@ def readings_until(depot: Depot, warehouse_id: str, until: datetime, days: int =
         states = block_states(history.filled_c)
         demand = score_demand(states[:1], states, depot.settings.vdi)
         measured = Measured(history, scans.select(good[-1:]), buried_sensors(history), fitted(scans), states, demand)
-    lately = air.select(air.times >= air.times[-1:] - np.timedelta64(2, "D"))
-    return RecentReadings(measured, lately, scans.times[-KEPT_VERDICTS:].copy(), scans.verdicts[-KEPT_VERDICTS:].copy())
+    lately = air.times >= air.times[-1:] - np.timedelta64(2, "D")
+    lately[-KEPT_READINGS:] = True
+    scan_times, verdicts = (array[-KEPT_READINGS:].copy() for array in (scans.times, scans.verdicts))
+    return RecentReadings(version, measured, air.select(lately), scan_times, verdicts)
 
 
 @lru_cache(KEPT_WAREHOUSES)

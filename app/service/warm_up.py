@@ -33,7 +33,7 @@ def warm_up(depot: Depot, warmed: dict[str, int]) -> None:
     def warm(warehouse_id: str) -> None:
         with_results(depot, warehouse_id, read_log(depot, warehouse_id)[:LOG_RECORDS])
         for page in (scans_page, air_page):
-            page(depot, warehouse_id, None, None, 0, 1)
+            page(depot, warehouse_id, (None, None), 0, 1)
 
     with depot.store.read() as connection:
         revisions = input_revisions(connection)

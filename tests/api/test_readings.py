@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import pytest
 from fastapi.testclient import TestClient
 
@@ -42,6 +44,17 @@ def test_air(api):
     (item,) = api().get(f"{HOUSE}/air").json()["items"]
     assert (item["time"], item["outside_temperature"]) == ("2024-06-13T14:00:00+08:00", 21.5)
     assert (item["inside_temperature"], item["rejected"]) == (None, ["outside_humidity"])
+
+
+def test_a_frozen_air_station_is_rejected_on_every_page(api):
+    start = datetime(2024, 6, 1)
+    times = [str(start + timedelta(hours=hour)) for hour in range(400)]
+    air = [{"time": time, "outside_temperature": 10 + min(n, 50) % 3} for n, time in enumerate(times)]
+    api().post(f"{HOUSE}/readings", json=SCANS)
+    api().post(f"{HOUSE}/air", json=air)
+    for offset in (0, 150):
+        items = api().get(f"{HOUSE}/air", params={"offset": offset}).json()["items"]
+        assert [item["rejected"] for item in items] == [["outside_temperature"]] * 100
 
 
 def test_platform_records(depot, api):
