@@ -41,7 +41,7 @@ def create_app(depot: Depot) -> FastAPI:
     app.add_middleware(BodyLimit)
     app.add_middleware(TakingTurns)
     app.add_middleware(Answers)
-    app.add_middleware(GZipMiddleware, minimum_size=4000, compresslevel=1)
+    app.add_middleware(GZipMiddleware, minimum_size=4000, compresslevel=1, thread_minimum_size=32_000)
     if origins := depot.settings.cors_origins:  # they send a key of their own; the cookie never counts for them
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["Authorization"])
     for kind in (GranairError, HTTPException, RequestValidationError, Exception):

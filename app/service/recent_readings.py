@@ -70,7 +70,7 @@ def readings_until(depot: Depot, warehouse_id: str, until: datetime, days: int =
         measured = Measured(history, scans.select(good[-1:]), buried_sensors(history), fitted(scans), states, demand)
     lately = air.times >= air.times[-1:] - np.timedelta64(2, "D")
     lately[-KEPT_READINGS:] = True
-    scan_times, verdicts = (array[-KEPT_READINGS:].copy() for array in (scans.times, scans.verdicts))
+    scan_times, verdicts = scans.times[-KEPT_READINGS:].copy(), scans.verdicts[-KEPT_READINGS:].copy()
     return RecentReadings(version, measured, air.select(lately), scan_times, verdicts)
 
 
