@@ -37,7 +37,7 @@ def seconds(command: str) -> float:
 def time_commands(real_house: Path | None) -> None:
     """Each house has a data folder of its own, so its first `run` compiles the kernels."""
     rows = [[command.split()[0], sorted(seconds(command) for _ in range(5))[2]] for command in ("--help", CHECK)]
-    rows.append(["demo, to its first page", _demo_s()])
+    rows += [[f"demo, to its first page, {when}", _demo_s()] for when in ("compiling the kernels", "again")]
     if real_house:
         seconds(f"import {shlex.quote(str(real_house))} --warehouse real")
         history = checked_history(*read_house(real_house))
@@ -59,7 +59,7 @@ def time_commands(real_house: Path | None) -> None:
 
 def _demo_s() -> float:
     start = time.perf_counter()
-    with running("demo") as service:
+    with running("demo", NUMBA_CACHE_DIR=str(Path("demo-kernels").resolve())) as service:
         served_s = time.perf_counter() - start
         link = next(word for word in service.log.read_text().split() if "#key=" in word)
         return served_s + first_page_s(link)

@@ -11,7 +11,7 @@ from unittest.mock import patch
 import psutil
 
 from app.service.depot import Depot
-from app.service.recent_readings import KEPT_WAREHOUSES
+from app.service.keeping import KEPT_WAREHOUSES
 from app.service.warm_up import LOOK_EVERY_S
 from app.store.jobs import Job, list_runs
 from app.store.tables import forecasts

@@ -11,7 +11,7 @@ from app.grain.arrays import Floats
 
 
 class ArrayAnswer(Response):
-    """Takes models made with `model_construct`, whose lists may be arrays. Computed fields are left out."""
+    """Takes dataclasses and `model_construct`ed models whose lists may be arrays. Computed fields are left out."""
 
     media_type = "application/json"
 

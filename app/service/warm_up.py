@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import islice
 from typing import NoReturn
 
@@ -10,8 +11,9 @@ from app.service.depot import Depot
 from app.service.failures import for_each
 from app.service.fan_run_results import with_results
 from app.service.keeper import read_log
+from app.service.keeping import KEPT_WAREHOUSES
 from app.service.readings_pages import air_page, scans_page
-from app.service.recent_readings import KEPT_WAREHOUSES
+from app.service.recent_readings import recent_readings
 from app.store.jobs import last_runs
 from app.store.warehouses import input_revisions
 
@@ -32,6 +34,7 @@ def warm_up(depot: Depot, warmed: dict[str, int]) -> None:
 
     def warm(warehouse_id: str) -> None:
         with_results(depot, warehouse_id, read_log(depot, warehouse_id)[:LOG_RECORDS])
+        recent_readings(depot, warehouse_id, datetime.now(UTC))
         for page in (scans_page, air_page):
             page(depot, warehouse_id, (None, None), 0, 1)
 

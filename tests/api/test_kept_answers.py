@@ -9,7 +9,7 @@ import time_machine
 from fastapi.testclient import TestClient
 
 from app.api.application import create_app
-from app.service import fan_run_results, recent_readings
+from app.service import fan_run_results, readings_pages, recent_readings
 from app.service.depot import Depot
 from app.service.run_once import run_live
 from app.service.warm_up import warm_up
@@ -74,4 +74,5 @@ def test_after_the_warm_up_no_read_checks_scans_but_jobs_go_first(depot, api, mo
         assert list(warmed) == ["a", "without readings"]
         monkeypatch.delattr(recent_readings, "load_checked")
         monkeypatch.delattr(fan_run_results, "check_scans")
+        monkeypatch.delattr(readings_pages, "span_of_latest")
         assert [api().get(path).status_code for path in KEPT] == [200] * len(KEPT)
