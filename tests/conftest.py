@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from app.threads import limit_threads
 from tests.mysql_server import MySqlServer
 
 # Otherwise every test's own data folder would have the kernels compiled anew.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parents[1] / ".numba_cache"))
+limit_threads()  # as the command does; Numba refuses a change once it has loaded
 
 
 @pytest.fixture(autouse=True)

@@ -73,8 +73,10 @@ def _overrule(case: Case, action: Action, reasons: list[Reason]) -> Decision:
         return "no_advice", [*(guard for guard in case.guards if guard.code not in AIR_UNKNOWN), *case.gas_warnings]
     if case.urgent:
         reasons = [reason for reason in reasons if reason.code != "nothing_needed"]  # true of the mean, but lulling
+        if case.guarded("sealing_source_unread"):
+            return "keep_closed", [*case.gas_warnings, *stop_fans, *case.urgent]
         steps = [Reason.of("sample_there"), *([Reason.of("inspect_first")] if case.mode else stop_fans)]
-        return "inspect", [*case.urgent, *case.gas_warnings, *steps, *reasons]
+        return "inspect", [*case.gas_warnings, *case.urgent, *steps, *reasons]
     return action, [reasons[0], *case.gas_warnings, *reasons[1:]]
 
 

@@ -22,6 +22,7 @@ from app.advice.situation import Situation
 from app.classifier.inputs import CLASSES, ModeInput
 
 Classify = Callable[[ModeInput], Mapping[str, float]]
+DONE_INSIDE = ("sample", "rake_surface")  # remedies for which somebody enters the house
 
 
 def advise(
@@ -75,7 +76,7 @@ def advise(
         reasons=_distinct([*reasons, *notes]),
         blocks=blocks,
         modes=list(verdicts.values()),
-        remedies=view.remedies if view and not case.guarded("possible_fire", *SEALED) else [],
+        remedies=_remedies(view.remedies, case) if view else [],
         missing=_missing(situation, seen, has_forecast=events is not None),
         unchecked=unchecked_guards(situation, [seen.air]) if mode and seen.air else [],
         grain_c=round(pile.mean_c, 2) if pile else None,
@@ -115,6 +116,12 @@ def _choose(candidates: list[Mode], probabilities: dict[str, float], fans: Fans)
     if fans.advised in candidates:
         candidates = candidates[: candidates.index(fans.advised) + 1]
     return max(candidates, key=lambda mode: probabilities.get(mode, 0), default=None)
+
+
+def _remedies(remedies: list[Reason], case: Case) -> list[Reason]:
+    if case.guarded("possible_fire", *SEALED):
+        return []
+    return [remedy for remedy in remedies if not (case.gas_warnings and remedy.code in DONE_INSIDE)]
 
 
 def _missing(situation: Situation, seen: Observation, has_forecast: bool) -> list[Reason]:

@@ -15,12 +15,12 @@ def export(
 ) -> None:
     """Write readings, or the last run's forecast or alerts, as CSV or xlsx."""
     from app.service import result_tables
-    from app.service.readings_export import export_air, export_readings
+    from app.service.readings_export import COLUMNS, export_air, export_readings
     from app.sources.export import write_table
     from app.sources.overwriting import spare_readings
 
     depot = open_depot(warehouse)
-    spare_readings(out, what)
+    spare_readings(out, warehouse, COLUMNS.get(what, ()))
     if what in ("readings", "air"):
         rows = (export_readings if what == "readings" else export_air)(depot, warehouse, out)
     elif what == "alerts":

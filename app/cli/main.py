@@ -1,7 +1,6 @@
 """The `granair` command. Commands import what they need when run, so that help and `check` start at once."""
 
 import io
-import os
 import sys
 
 import typer
@@ -26,6 +25,7 @@ from app.cli import (
     weather,
 )
 from app.errors import GranairError
+from app.threads import limit_threads
 
 cli = typer.Typer(
     help="Ventilation advice for grain depots.",
@@ -62,8 +62,7 @@ cli.add_typer(vdi.vdi_commands, name="vdi")
 
 
 def main() -> None:
-    # NumPy's idle threads spin against torch's, which made the jobs two to three times slower.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    limit_threads()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console that cannot show a name must not stop the command
     try:

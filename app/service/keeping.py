@@ -12,9 +12,9 @@ Value = TypeVar("Value")
 
 
 class Kept(Generic[Value]):
-    def __init__(self) -> None:
+    def __init__(self, warehouses: int = KEPT_WAREHOUSES) -> None:
         # A shelf holds the newest value alone, so that memory does not grow with each scan.
-        self._shelf: Callable[[Store, str], dict[Hashable, Value]] = lru_cache(KEPT_WAREHOUSES)(lambda *_: {})
+        self._shelf: Callable[[Store, str], dict[Hashable, Value]] = lru_cache(warehouses)(lambda *_: {})
 
     def get(self, store: Store, warehouse_id: str, inputs: Hashable, make: Callable[[], Value]) -> Value:
         shelf = self._shelf(store, warehouse_id)

@@ -22,7 +22,6 @@ from app.service.settings import Settings
 MAX_RESTART_DELAY_S = 30
 STANDBY_POLL_S = 1
 LOWEST_PRIORITY = 19
-MOST_THREADS = 4  # the networks are small, and a container may see more cores than it gets
 _PR_SET_PDEATHSIG = 1
 
 Result = TypeVar("Result")
@@ -148,7 +147,5 @@ def _become_child(settings: Settings, niceness: int) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     threading.Thread(target=end_with_parent, daemon=True).start()
     set_up_logging(settings)
-    for pool in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):  # read when torch and Numba load; one core is left to the API
-        os.environ.setdefault(pool, str(min(max((os.cpu_count() or 1) - 1, 1), MOST_THREADS)))
     if hasattr(os, "nice"):
         os.nice(niceness)

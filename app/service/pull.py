@@ -20,7 +20,7 @@ from app.errors import GranairError, InputError
 from app.service.depot import Depot
 from app.service.ingest import save_delivery
 from app.service.source_reading import EVERY_WAREHOUSE, Reading, believable_span, read_span
-from app.service.source_state import note_sealed_without_scans, save_source_state, sealing_doubts, source_states
+from app.service.source_state import note_sealing_doubts, save_source_state, source_states
 from app.sources.collector import Delivery
 from app.sources.headers import STATES
 from app.sources.mysql import HOUR, Hour, MySqlTable, open_table
@@ -28,7 +28,6 @@ from app.sources.settings import ReadOptions, SourceSettings
 from app.sources.times import EARLIEST
 from app.store.notes import read_note, write_note
 from app.store.source_log import SourceLog
-from app.store.warehouses import mark_all_changed
 
 STEP = timedelta(days=7)
 REVIEW_BUDGET_S = 5.0  # a pull spends this on older weeks, and the next one goes on from there
@@ -54,16 +53,13 @@ class _Cursor(BaseModel):
 
 def pull_sources(depot: Depot) -> dict[str, str]:
     """Returns the failures by source. Sources for all warehouses come last, when the others have registered them."""
-    sources, doubted = depot.settings.sources, sealing_doubts(depot, datetime.now(UTC))
+    sources = depot.settings.sources
     failures: dict[str, str | None] = {}
     with ThreadPoolExecutor(AT_ONCE) as pool:  # so that a hung source holds up no other
         for shared in (False, True):
             names = [name for name, source in sources.items() if source.all_warehouses == shared]
             failures |= dict(zip(names, pool.map(lambda name: _pull_and_note(depot, name), names), strict=True))
-    note_sealed_without_scans(depot, now := datetime.now(UTC))
-    if sealing_doubts(depot, now) != doubted:
-        with depot.store.write() as connection:
-            mark_all_changed(connection)
+    note_sealing_doubts(depot, datetime.now(UTC))
     return {name: failure for name, failure in failures.items() if failure}
 
 

@@ -17,6 +17,7 @@ from app.sources.headers import AIR
 from app.sources.shapes import AXES
 from app.store.readings import any_marked_faulty, load_air, load_scans_as_received, scan_times
 
+COLUMNS = {"readings": ("warehouse", "time", *AXES, "temperature"), "air": ("warehouse", "time", *AIR)}
 SCANS_AT_ONCE = 200
 _END_OF_TIME = datetime(9000, 1, 1, tzinfo=UTC)
 

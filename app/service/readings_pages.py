@@ -126,7 +126,7 @@ def _read_scans(
                 checked = check_scans(readings.load_scans(connection, warehouse_id, first - BEFORE, time + margin))
                 checked_times = moments(checked.times)
         rejected = _rejected(values_c, checked.verdicts[bisect_left(checked_times, time)])
-        page.append(Scan(time.astimezone(zone), values_c.copy(), rejected))
+        page.append(Scan(time.astimezone(zone), values_c.astype(float).round(4).astype(np.float32), rejected))
         if (points := points + values_c.size) >= PAGE_POINTS:
             break
     return page

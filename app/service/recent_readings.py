@@ -38,7 +38,7 @@ class RecentReadings:
     air: AirReadings  # of the last two days
 
 
-_usual, _long = Kept[RecentReadings](), Kept[RecentReadings]()
+_usual, _long = Kept[RecentReadings](), Kept[RecentReadings](warehouses=4)
 
 
 def recent_readings(depot: Depot, warehouse_id: str, now: datetime, days: int = LOOKBACK_DAYS) -> RecentReadings:

@@ -22,6 +22,7 @@ from app.store.versions import Version, depot_version
 from app.store.warehouses import all_facts, warehouse_ids
 
 ADVICE_LIFE = timedelta(hours=2)
+LASTING_DANGERS = ("gas_may_linger", "sealing_source_unread", "hot_spot", "layer_heating")
 MOST_URGENT_FIRST: list[Action] = ["inspect", "pause", "finished", "start", "keep_running", "wait", "keep_closed"]
 
 
@@ -57,7 +58,8 @@ def warehouse_advice(depot: Depot, warehouse_id: str, *, replay: bool = False) -
     if not replay and (withheld := _withheld(depot, summary, sealings, now)):
         modes = [mode.model_copy(update={"allowed": False, "reasons": [withheld.why]}) for mode in advice.modes]
         may_be_on = advice.mode != "none" or advice.fan_run_logged or advice.last_stop is not None
-        reasons = [withheld.why, *[Reason.of("stop_fans")] * may_be_on]
+        dangers = [reason for reason in advice.reasons if reason.code in LASTING_DANGERS and reason != withheld.why]
+        reasons = [withheld.why, *[Reason.of("stop_fans")] * may_be_on, *dangers]
         shown |= {"action": withheld.action, "mode": "none", "reasons": reasons, "modes": modes}
         shown |= {"summary": withheld, "fan_plan": None, "unchecked": [], "remedies": []}
     outdated = not replay and _is_outdated(summary, now)
@@ -110,9 +112,9 @@ def _withheld(depot: Depot, summary: Summary, sealings: list[Sealing], now: date
     """What replaces advice that no longer holds, so that safety does not hang on the worker being alive and quick."""
     if summary.why.code == "possible_fire":
         return None
-    sealing = next((period for period in reversed(sealings) if period.covers(now)), None)
-    if sealing and summary.why.code != sealing.kind:
-        why = Reason.of(sealing.kind, since=str(depot.day(sealing.start)))
+    sealed = [period for period in sealings if period.covers(now)]
+    if sealed and all(summary.why.code != period.kind for period in sealed):
+        why = Reason.of(sealed[0].kind, since=str(depot.day(sealed[0].start)))
         return summary.model_copy(update={"action": "keep_closed", "mode": "none", "why": why})
     if summary.mode != "none" and _is_outdated(summary, now):
         if summary.action == "inspect":

@@ -10,8 +10,9 @@ from app.service.depot import Depot
 from app.store.keeper_log import load_sealings
 from app.store.notes import read_note, write_note
 from app.store.readings import warehouses_without_scans
+from app.store.warehouses import mark_all_changed
 
-_UNSCANNED = "source:sealed without scans"
+_DOUBTS = "sealing doubts"
 
 
 class SourceState(BaseModel):
@@ -37,23 +38,29 @@ def save_source_state(connection: sa.Connection, name: str, state: SourceState) 
 
 
 def sealing_doubts(depot: Depot, now: datetime) -> tuple[list[str], list[str]]:
-    """The sources of fumigation that are staler than the air may be, and the sealed warehouses that have no scans."""
+    """The sources of fumigation that are staler than the air may be, and the sealed warehouses that have no scans.
+
+    Those are usually a name that two tables spell differently.
+    """
     if not depot.settings.sources:
         return [], []
     since = now - timedelta(hours=depot.settings.advice.max_air_age_h)
     sealing = {name: state.last_success for name, state in source_states(depot).items() if state.reports_sealing}
     with depot.store.read() as connection:
-        unscanned = read_note(connection, _UNSCANNED) or []
+        _, unscanned = read_note(connection, _DOUBTS) or ([], [])
     return [name for name, read_at in sealing.items() if read_at is None or read_at < since], unscanned
 
 
-def note_sealed_without_scans(depot: Depot, now: datetime) -> None:
-    """The usual cause is a name that two tables spell differently."""
+def note_sealing_doubts(depot: Depot, now: datetime) -> None:
+    """After a pull; when they have changed, the advice is renewed."""
     with depot.store.read() as connection:
         sealings = [load_sealings(connection, name) for name in warehouses_without_scans(connection)]
     names = [name for own in sealings for name, periods in own.items() if any(each.covers(now) for each in periods)]
+    doubts = [sealing_doubts(depot, now)[0], names]
     with depot.store.write() as connection:
-        write_note(connection, _UNSCANNED, names)
+        if doubts != (read_note(connection, _DOUBTS) or [[], []]):
+            write_note(connection, _DOUBTS, doubts)
+            mark_all_changed(connection)
 
 
 def _note(source: str) -> str:

@@ -16,6 +16,7 @@ def forget(connection: sa.Connection, warehouse_id: str, entirely: bool) -> None
             connection.execute(table.delete().filter_by(warehouse_id=warehouse_id))
     log = tables.log_entries
     connection.execute(log.delete().filter_by(warehouse_id=warehouse_id).where(log.c.recorded_by.startswith("source:")))
-    connection.execute(tables.notes.delete().where(tables.notes.c.name.startswith("source:")))  # what each has read
+    note = tables.notes.c.name  # of what each source has read; what is known of the source itself stays
+    connection.execute(tables.notes.delete().where(note.startswith("source:"), ~note.endswith(":state")))
     if entirely:
         connection.execute(tables.warehouses.delete().filter_by(id=warehouse_id))

@@ -268,9 +268,18 @@ def test_after_a_fumigation_the_air_is_tested_before_anybody_goes_in():
         ended = Sealing(kind="fumigation", start=NOW - 40 * DAY, end=NOW - days_ago * DAY)
         return codes(advice_for(scene(log=[ended]), **given).reasons)
 
-    assert reasons(0, urgent=[HOT_SPOT])[:3] == ["hot_spot", "gas_may_linger", "sample_there"]
+    assert reasons(0, urgent=[HOT_SPOT])[:3] == ["gas_may_linger", "hot_spot", "sample_there"]
     assert reasons(13)[1] == "gas_may_linger"
     assert "gas_may_linger" not in reasons(15)
+
+
+def test_no_remedy_or_inspection_sends_anybody_into_possible_gas():
+    warm = scene((28, 28, 28), air_c=30)
+    aired = replace(warm, log=[Sealing(kind="fumigation", start=NOW - 20 * DAY, end=NOW)])
+    unknown = replace(warm, unread_sealing_sources=["gas"])
+    assert ["sample" in codes(advice_for(each).remedies) for each in (warm, aired, unknown)] == [True, False, False]
+    advice = advice_for(unknown, urgent=[HOT_SPOT])
+    assert (advice.action, codes(advice.reasons)[:2]) == ("keep_closed", ["sealing_source_unread", "hot_spot"])
 
 
 def test_a_possible_fire_is_not_followed_by_talk_of_ventilation():

@@ -140,8 +140,11 @@ def test_an_export_replaces_an_earlier_one_but_never_other_readings(granair, dep
         granair("export", what, "--warehouse", "a", "--out", name)
     for language in ("zh", "en", "zh"):
         granair("report", "--warehouse", "a", "--out", "report.xlsx", "--language", language)
-    kept = {name: Path(name).read_bytes() for name in ("grain.csv", "air.xlsx")}
-    for command in ("export forecast --out grain.csv", "export air --out grain.csv", "report --out air.xlsx"):
+    Path("axes.csv").write_text("time,x,y,z,temperature\n2025-01-01,1,1,1,20\n")
+    Path("two.csv").write_bytes(Path("grain.csv").read_bytes() + b"b,2025-01-01 14:00:00,1,1,1,20\n")
+    kept = {name: Path(name).read_bytes() for name in ("grain.csv", "air.xlsx", "axes.csv", "two.csv")}
+    exports = ("forecast --out grain.csv", "air --out grain.csv", "alerts --out axes.csv", "readings --out two.csv")
+    for command in ("report --out air.xlsx", *(f"export {options}" for options in exports)):
         assert "readings, so it is left" in granair(*command.split(), "--warehouse", "a", fails=True)
     assert kept == {name: Path(name).read_bytes() for name in kept}
 

@@ -222,3 +222,20 @@ def test_rest_counts_the_sensors_of_an_alert_from_one(depot, networks, api):
         update_advice(depot, networks, "a", NOON)
     (alert,) = api().get("/warehouses/a/alerts").json()["items"]
     assert alert["finding"]["sensors"] == [[1, 2, 3]]
+
+
+def test_withheld_advice_keeps_its_warning_of_gas(depot, networks):
+    then = this_hour() - 5 * HOUR
+    add_house(depot, "a", then)
+    keeper.record_entry(depot, "a", {"kind": "fumigation", "start": then - 20 * DAY, "end": then - DAY}, "test")
+    assert update_advice(depot, networks, "a", then).summary.action == "start"
+    codes = [reason.code for reason in warehouse_advice(depot, "a").reasons]
+    assert codes == ["advice_outdated", "stop_fans", "gas_may_linger"]
+
+
+def test_overlapping_sealings_do_not_hide_that_the_fans_must_stop(depot, networks):
+    add_house(depot, "a", this_hour())
+    for days_ago, kind in ((3, "controlled_atmosphere"), (2, "fumigation"), (1, "fan_run")):
+        keeper.record_entry(depot, "a", {"kind": kind, "start": this_hour() - days_ago * DAY}, "test")
+    update_advice(depot, networks, "a", this_hour())
+    assert warehouse_advice(depot, "a").action == overview(depot)[0].summary.action == "pause"

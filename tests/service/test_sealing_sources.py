@@ -9,6 +9,7 @@ from app.cli.source_text import print_source_reports
 from app.service.advising import update_advice
 from app.service.pull import pull_sources
 from app.service.source_check import check_sources
+from app.service.upkeep import forget_warehouse
 from app.store.warehouses import input_revision
 from tests.advice.scenes import codes
 from tests.houses import HOUR, add_house, this_hour
@@ -51,6 +52,11 @@ def test_a_flag_is_trusted_for_as_long_as_the_air(depot, networks, database):
     assert list(pull_sources(depot)) == ["flags"]
     assert advice(depot, networks).action == "start"
     with time_machine.travel(this_hour() + 5 * HOUR):
+        add_house(depot, "3号仓", this_hour())
+        before = revision(depot)
+        pull_sources(depot)
+        assert revision(depot) > before
+        forget_warehouse(depot, "3号仓", entirely=False)
         add_house(depot, "3号仓", this_hour())
         later = advice(depot, networks)
     assert (later.mode, later.reasons[0].code) == ("none", "sealing_source_unread")
