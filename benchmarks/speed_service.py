@@ -5,6 +5,8 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 from unittest.mock import patch
 
@@ -30,10 +32,10 @@ LEARNING_STARTS_S = 5
 def time_service(store: str) -> None:
     rows = []
     with _server(store) as server:
-        for warehouses, years in ((20, 1), (20, 5), (100, 2)):
+        for warehouses, years in ((100, 1), (100, 5), (100, 2)):
             with _served(server, warehouses, years) as (depot, service):
-                rows.append([warehouses, years, *_time_jobs(depot, service)])
-                if warehouses == 100:
+                rows.append([warehouses, years, *_time_jobs(depot, service, runs=3)])
+                if years == 2:
                     write_table(JOB_COLUMNS, rows)
                     _time_reads(depot, service)
 
@@ -41,7 +43,7 @@ def time_service(store: str) -> None:
 def time_large_depot(store: str) -> None:
     """With the routes for one client, on warehouses that the API has nothing of in memory."""
     with _server(store) as server, _served(server, 1000, 2) as (depot, service):
-        write_table(JOB_COLUMNS, [[1000, 2, *_time_jobs(depot, service)]])
+        write_table(JOB_COLUMNS, [[1000, 2, *_time_jobs(depot, service, runs=1)]])
         _wait_until_idle(service)
         unkept, routes = depot.warehouses()[KEPT_WAREHOUSES:], read_routes(service)
         rows = [[route, *latencies_ms(service, [route], unkept[i :: len(routes)], 1)] for i, route in enumerate(routes)]
@@ -78,17 +80,30 @@ def _state(depot: Depot, job: Job) -> str | None:
     return runs[0].state if runs and not is_earlier_run(runs[0]) else None
 
 
-def _time_jobs(depot: Depot, service: Service) -> list[object]:
-    """To within the tenth of a second between looks at the job history."""
-    marks = []
-    for job, states in (("forecast", ("running", "done")), ("advise", ("running", "done")), ("advise", ("done",))):
-        wait_for(lambda job=job, states=states: _state(depot, job) in states, job, timeout_s=3600)
-        marks.append(time.perf_counter())
+def _start(depot: Depot, service: Service, job: Job) -> None:
+    with depot.store.write() as connection:  # so that the daily job has its work to do again
+        recent = forecasts.c.origin > datetime.now(UTC).date() - timedelta(days=2)
+        connection.execute(forecasts.update().where(recent).values(fingerprint=""))
+    service.api.post(f"/jobs/{job}").raise_for_status()
+    wait_for(lambda: _state(depot, job) == "running", job)
+
+
+def _time_jobs(depot: Depot, service: Service, runs: int) -> list[object]:
+    """Each run, to within the tenth of a second between looks at the job history. The first follows the start."""
+    seconds = []
+    for run in range(runs):
+        if run:
+            _start(depot, service, "forecast")
+        marks = []
+        for job, state in (("forecast", "running"), ("advise", "running"), ("advise", "done")):
+            wait_for(lambda job=job, state=state: _state(depot, job) == state, job, timeout_s=3600)
+            marks.append(time.perf_counter())
+        seconds.append([f"{later - earlier:.1f}" for earlier, later in pairwise(marks)])
     statuses = (
         Path(f"/proc/{child.pid}/status").read_text() for child in psutil.Process(service.process.pid).children()
     )
     peak_kb = max(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) for status in statuses)
-    return [f"{marks[1] - marks[0]:.1f}", f"{marks[2] - marks[1]:.1f}", peak_kb // 1000]
+    return [*map(", ".join, zip(*seconds, strict=True)), peak_kb // 1000]
 
 
 def _time_reads(depot: Depot, service: Service) -> None:
@@ -117,10 +132,7 @@ def _during(depot: Depot, service: Service, job: Job, routes: list[str]) -> list
     """A measurement that outlasts the job is made again, at the start of another run."""
     while True:
         if asked := _state(depot, job) != "running":
-            with depot.store.write() as connection:  # so that the daily job has its work to do again
-                connection.execute(forecasts.update().values(fingerprint=""))
-            service.api.post(f"/jobs/{job}").raise_for_status()
-            wait_for(lambda: _state(depot, job) == "running", job)
+            _start(depot, service, job)
             time.sleep(LEARNING_STARTS_S if job == "learn" else 0)
         result = latencies_ms(service, routes, depot.warehouses())
         if _state(depot, job) == "running":

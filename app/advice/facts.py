@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
 from app.grain.clock import FIRST_YEAR
 from app.grain.psychrometrics import GrainType
@@ -83,3 +83,4 @@ class Handling(Period):
 
 
 LogEntry = Annotated[MoistureSample | FanRun | Sealing | Handling, Field(discriminator="kind")]
+ENTRY: TypeAdapter[LogEntry] = TypeAdapter(LogEntry)

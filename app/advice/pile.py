@@ -1,7 +1,7 @@
 """The few numbers about a pile and the outside air that the mode rules judge."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from app.advice.facts import WarehouseFacts
 from app.advice.settings import AdviceSettings
@@ -57,7 +57,7 @@ class Pile:
     def dew_points_c(self, temperature_c: float, added_pct: float = 0, branch: Branch = "desorption") -> list[float]:
         """Of air in equilibrium with the grain, for each type it may be. Unknown moisture counts as safe moisture."""
         return [
-            float(grain_dew_point_c(g, (self.moisture_pct or self._safe_pct(g)) + added_pct, temperature_c, branch))
+            _dew_point_c(g, (self.moisture_pct or self._safe_pct(g)) + added_pct, temperature_c, branch)
             for g in self._possible_grains
         ]
 
@@ -72,3 +72,9 @@ class Pile:
 
     def _safe_pct(self, grain: GrainType) -> float:
         return self.facts.safe_moisture_pct or SAFE_MOISTURE_PCT[grain]
+
+
+@lru_cache(256)
+def _dew_point_c(grain: GrainType, moisture_pct: float, temperature_c: float, branch: Branch) -> float:
+    """A fan plan asks the same for every hour in which the fans are off."""
+    return float(grain_dew_point_c(grain, moisture_pct, temperature_c, branch))

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
-from app.advice.facts import LogEntry, MoistureSample, WarehouseFacts
+from app.advice.facts import ENTRY, MoistureSample, WarehouseFacts
 from app.errors import InputError, explain_invalid
 from app.service.depot import Depot
 from app.service.fan_run_results import LogLine, with_results
@@ -15,8 +15,6 @@ from app.store.keeper_log import LogRecord, add_entry, load_log, load_record, wi
 from app.store.warehouses import RecordedFacts, input_revision, load_facts, register, save_facts
 
 CLOCK_SLACK = timedelta(minutes=10)
-
-_entry_type: TypeAdapter[LogEntry] = TypeAdapter(LogEntry)
 
 
 def change_facts(
@@ -48,7 +46,7 @@ def record_entry(
         if stated.get("kind", known.get("kind")) != known.get("kind"):
             known = {}
         try:
-            entry = _entry_type.validate_python({**known, **stated})
+            entry = ENTRY.validate_python({**known, **stated})
         except ValidationError as error:
             raise InputError(explain_invalid(error.errors())) from None
         if isinstance(entry, MoistureSample) and entry.time > datetime.now(UTC) + CLOCK_SLACK:

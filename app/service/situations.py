@@ -12,7 +12,7 @@ from app.grain.field_forecast import FieldForecast
 from app.grain.quality import CheckedScans, check_air, check_scans
 from app.grain.readings import AirReadings
 from app.service.depot import Depot
-from app.store.keeper_log import load_log, start_of
+from app.store.keeper_log import load_entries, next_log_time, start_of
 from app.store.readings import air_stamped_ahead, last_scan_time, load_air, load_scans, next_reading_time
 from app.store.warehouses import load_facts
 
@@ -43,10 +43,8 @@ def whole_history(depot: Depot, warehouse_id: str) -> DailyHistory:
 def next_turn(depot: Depot, warehouse_id: str, now: datetime) -> datetime | None:
     """When the situation will change by time alone: a stored reading comes due, or a logged period starts or ends."""
     with depot.store.read() as connection:
-        times = [next_reading_time(connection, warehouse_id, now)]
-        for entry in (record.entry for record in load_log(connection, warehouse_id)):
-            times += [start_of(entry), getattr(entry, "end", None)]
-    return min((time for time in times if time and time > now), default=None)
+        times = [find(connection, warehouse_id, now) for find in (next_reading_time, next_log_time)]
+    return min(filter(None, times), default=None)
 
 
 def effective_facts(depot: Depot, connection: sa.Connection, warehouse_id: str) -> WarehouseFacts:
@@ -62,9 +60,9 @@ def load_situation(depot: Depot, warehouse_id: str, now: datetime, forecast: Fie
         scans, air = load_checked(connection, warehouse_id, now, LOOKBACK_DAYS)
         facts = effective_facts(depot, connection, warehouse_id)
         ahead = air_stamped_ahead(connection, warehouse_id, now)
-        records = load_log(connection, warehouse_id)
-    log = [record.entry for record in records if start_of(record.entry) <= now]
-    known = (record.entry for record in records if record.recorded_at <= now)
+        entries = load_entries(connection, warehouse_id)
+    log = [entry for entry, _ in entries if start_of(entry) <= now]
+    known = (entry for entry, recorded_at in entries if recorded_at <= now)
     coming = [entry for entry in known if isinstance(entry, Sealing | Handling) and entry.start > now]
     try:
         history = daily_history(scans, air, depot.zone)

@@ -1,5 +1,6 @@
 """The worker process: the scheduler and its jobs. Each job does what is missing, so a missed run needs no care."""
 
+import gc
 import logging
 import threading
 import time
@@ -69,6 +70,7 @@ class Worker:
         self._every(6 * HOUR_S, "learn", self._learn, first_s=SETTLING_S)
         self._every(HOUR_S, "backup", self._back_up, first_s=SETTLING_S)
         self._every(24 * HOUR_S, "thin", self._thin, first_s=SETTLING_S)
+        gc.freeze()  # or each full collection walks all of torch again
         self._scheduler.start()
         try:
             self._watch(has_lock)

@@ -1,12 +1,12 @@
 """Moisture samples, fan runs, fumigation and handling. A correction is a new row; the old one is only withdrawn."""
 
 from collections import defaultdict
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from app.advice.facts import SEALED, LogEntry, MoistureSample, Sealing
+from app.advice.facts import ENTRY, SEALED, LogEntry, MoistureSample, Sealing
 from app.errors import ConflictError, NotFoundError
 from app.store.pages import as_dicts
 from app.store.tables import log_entries
@@ -40,6 +40,24 @@ def load_log(connection: sa.Connection, warehouse_id: str, *, withdrawn: bool = 
     if not withdrawn:
         query = query.filter_by(withdrawn_at=None)
     return [LogRecord.model_validate(row) for row in as_dicts(connection.execute(query))]
+
+
+def load_entries(connection: sa.Connection, warehouse_id: str) -> list[tuple[LogEntry, datetime]]:
+    """Those that stand, oldest first, each with when it was recorded."""
+    query = sa.select(log_entries.c.entry, log_entries.c.recorded_at).filter_by(
+        warehouse_id=warehouse_id, withdrawn_at=None
+    )
+    return [(ENTRY.validate_python(entry), at) for entry, at in connection.execute(query.order_by("start", "id")).all()]
+
+
+def next_log_time(connection: sa.Connection, warehouse_id: str, after: datetime) -> datetime | None:
+    """When an entry next starts or ends."""
+    # Ends are text with any offset, so only their day can be compared.
+    may_end_later = log_entries.c.entry["end"].as_string() >= str(after.date() - timedelta(days=2))
+    query = _STANDING.where(_IS_OWN, (log_entries.c.start > after) | may_end_later)
+    entries = map(ENTRY.validate_python, connection.scalars(query, {"id": warehouse_id}))
+    times = (time for entry in entries for time in (start_of(entry), getattr(entry, "end", None)))
+    return min((time for time in times if time and time > after), default=None)
 
 
 def load_sealings(connection: sa.Connection, only: str | None = None) -> dict[str, list[Sealing]]:

@@ -5,16 +5,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter
 
-from app.advice.facts import LogEntry, MoistureSample
+from app.advice.facts import ENTRY, MoistureSample
 from app.grain.arrays import Flags, Floats, Times
 from app.grain.clock import to_datetime
 from app.store.keeper_log import LogRecord, add_entry, start_of, withdraw
 from app.store.tables import NAME_LENGTH, log_entries
 from app.store.warehouses import register
 
-_ENTRY: TypeAdapter[LogEntry] = TypeAdapter(LogEntry)
 Spans = dict[datetime, datetime | None]  # the end of each period, by its start
 
 
@@ -83,7 +81,7 @@ class SourceLog:
         return {start: getattr(record.entry, "end", None) for start, record in self._said.items()}
 
     def _put(self, **stated: Any) -> None:
-        entry = _ENTRY.validate_python({"kind": self._kind, **stated})
+        entry = ENTRY.validate_python({"kind": self._kind, **stated})
         start = start_of(entry).astimezone(UTC)
         old, overruled = self._said.get(start), start in self._overruled
         if old and old.entry == entry:

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import timezone
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from app.service.advising import update_advice
 from app.service.forecasting import daily_cutoff, update_forecast
 from app.service.results import overview, warehouse_advice
 from app.service.run_once import run_live, run_replay
+from app.service.situations import next_turn
 from app.service.weather import accept_weather
 from app.store.advice import last_report, list_summaries
 from app.store.alerts import acknowledge, list_alerts
@@ -239,3 +241,13 @@ def test_overlapping_sealings_do_not_hide_that_the_fans_must_stop(depot, network
         keeper.record_entry(depot, "a", {"kind": kind, "start": this_hour() - days_ago * DAY}, "test")
     update_advice(depot, networks, "a", this_hour())
     assert warehouse_advice(depot, "a").action == overview(depot)[0].summary.action == "pause"
+
+
+def test_the_next_turn_is_the_next_start_or_end_in_any_zone(depot, store_kind):
+    add_house(depot, "a", NOON - DAY)
+    far_west = timezone(-12 * HOUR)
+    for start, end in ((NOON - 9 * DAY, NOON - 8 * DAY), (NOON - 5 * DAY, NOON + HOUR), (NOON + 3 * HOUR, None)):
+        entry = {"kind": "fumigation", "start": start, "end": end and end.astimezone(far_west)}
+        keeper.record_entry(depot, "a", entry, "test")
+    turns = [next_turn(depot, "a", NOON + hours * HOUR) for hours in (0, 1, 3)]
+    assert turns == [NOON + HOUR, NOON + 3 * HOUR, None]
