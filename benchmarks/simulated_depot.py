@@ -20,6 +20,7 @@ from app.store.readings import save_air, save_scans
 from app.store.warehouses import register, save_facts
 
 DISTINCT_HOUSES = 5
+LONGEST_DAYS = 5 * 365
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
 AUTHOR = "benchmark"
 FACTS = WarehouseFacts(grain="wheat", tonnes=4700, depth_m=6, fan_airflow_m3_h=33_000, storage_class="quasi_low")
@@ -44,9 +45,9 @@ def fill_depot(depot: Depot, warehouses: int, days: int) -> None:
             register(connection, name)
             save_facts(connection, name, FACTS, AUTHOR)
             if name == original:
-                house = simulated_house(number, days)
-                save_scans(connection, name, house.scans)
-                save_air(connection, name, house.air)
+                house = simulated_house(number, LONGEST_DAYS)  # so that depots of any age have the same recent days
+                save_scans(connection, name, house.scans.between(now - days * DAY, now))
+                save_air(connection, name, house.air.between(now - days * DAY, now))
                 _keep_a_log(connection, name, now, days)
             else:
                 for table in COPIED:
