@@ -17,7 +17,7 @@ from app.errors import NotFoundError
 from app.grain.arrays import Floats
 from app.grain.blocks import MEAN, axis_groups
 from app.service.keeper import read_log
-from app.service.thermal_record import Basis, thermal_record
+from app.service.thermal_record import Basis, measured_record, with_forecast
 
 viewer = router_for("viewer", "fields")
 ROUTERS = [viewer]
@@ -55,7 +55,8 @@ def get_place_history(
     days: Annotated[int, Query(ge=LOOKBACK_DAYS, le=731, description="Back from the last scan")] = LOOKBACK_DAYS,
 ) -> PlaceHistory:
     """One sensor and the block that holds it: a value a day, from the past to the end of the forecast."""
-    record, sensor = thermal_record(depot, warehouse_id, days), (row - 1, column - 1, layer - 1)
+    record = with_forecast(depot, warehouse_id, measured_record(depot, warehouse_id, days))
+    sensor = row - 1, column - 1, layer - 1
     history, grid = record.history, record.history.grid
     if any(index >= count for index, count in zip(sensor, grid, strict=True)):
         raise NotFoundError(f"the sensors end at row {grid.rows}, column {grid.columns}, layer {grid.layers}")

@@ -1,6 +1,6 @@
 """A warehouse's recent days and its forecast as one run of days."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, Literal
 
@@ -40,21 +40,26 @@ class ThermalRecord:
         return "forecast" if index >= len(self.history) else "measured" if self.history.scanned[index] else "filled"
 
 
-def thermal_record(depot: Depot, warehouse_id: str, days: int = LOOKBACK_DAYS) -> ThermalRecord:
-    """Reaching `days` back from the last scan."""
-    now = datetime.now(UTC)
-    if (measured := recent_readings(depot, warehouse_id, now, days).measured) is None:
+def measured_record(depot: Depot, warehouse_id: str, days: int = LOOKBACK_DAYS) -> ThermalRecord:
+    """Reaching `days` back from the last scan, and not beyond it."""
+    if (measured := recent_readings(depot, warehouse_id, datetime.now(UTC), days).measured) is None:
         raise TooFewReadingsError("there is no usable scan")
+    history, states, demand = measured.history, measured.states, measured.demand
+    series = history.filled_c, states, demand.vdi, demand.priority
+    return ThermalRecord(history, None, measured.fitted, measured.buried, *series, np.empty((2, 0, *states.shape[1:4])))
+
+
+def with_forecast(depot: Depot, warehouse_id: str, record: ThermalRecord) -> ThermalRecord:
+    """A measured record, followed by those days of the current forecast that lie after it."""
     with depot.store.read() as connection:
-        issued = current_forecast(connection, warehouse_id, depot.day(now))
-    history = measured.history
-    series: list[Any] = [history.filled_c, measured.states, measured.demand.vdi, measured.demand.priority]
-    label, band_c = None, np.empty((2, 0, *measured.states.shape[1:4]))
-    if issued and issued.field.sensors_c.shape[1:] == history.grid:
-        field, passed = issued.field, (history.last_day - issued.field.origin).days
-        if 0 <= passed < HORIZON_DAYS:
-            ahead = (field.sensors_c, field.states, issued.demand.vdi, issued.demand.priority)
-            series = [np.concatenate([past, future[passed:]]) for past, future in zip(series, ahead, strict=True)]
-            label, band_c = issued.label, np.stack([field.mean_low_c[passed:], field.mean_high_c[passed:]])
-    sensors_c, states, vdi, priority = series
-    return ThermalRecord(history, label, measured.fitted, measured.buried, sensors_c, states, vdi, priority, band_c)
+        issued = current_forecast(connection, warehouse_id, depot.day(datetime.now(UTC)))
+    if issued is None or issued.field.sensors_c.shape[1:] != record.history.grid:
+        return record
+    field, passed = issued.field, (record.history.last_day - issued.field.origin).days
+    if not 0 <= passed < HORIZON_DAYS:
+        return record
+    ahead: dict[str, Any] = {"sensors_c": field.sensors_c, "states": field.states}
+    ahead |= {"vdi": issued.demand.vdi, "priority": issued.demand.priority}
+    joined = {name: np.concatenate([getattr(record, name), future[passed:]]) for name, future in ahead.items()}
+    band_c = np.stack([field.mean_low_c[passed:], field.mean_high_c[passed:]])
+    return replace(record, forecast=issued.label, band_c=band_c, **joined)
