@@ -60,6 +60,6 @@ def with_forecast(depot: Depot, warehouse_id: str, record: ThermalRecord) -> The
         return record
     ahead: dict[str, Any] = {"sensors_c": field.sensors_c, "states": field.states}
     ahead |= {"vdi": issued.demand.vdi, "priority": issued.demand.priority}
-    joined = {name: np.concatenate([getattr(record, name), future[passed:]]) for name, future in ahead.items()}
+    ahead = {name: np.concatenate([getattr(record, name), future[passed:]]) for name, future in ahead.items()}
     band_c = np.stack([field.mean_low_c[passed:], field.mean_high_c[passed:]])
-    return replace(record, forecast=issued.label, band_c=band_c, **joined)
+    return replace(record, forecast=issued.label, band_c=band_c, **ahead)
