@@ -31,7 +31,7 @@ def house_guards(
     periods.sort(key=lambda period: period.kind not in SEALED)
     guards = _fire(situation, urgent, settings)
     guards += [unmet(period.kind, since=local_day(period.start, situation)) for period in periods]
-    guards += [unmet("sealing_source_unread", source=name) for name in situation.unread_sealing_sources]
+    guards += _unread_sources(situation)
     guards += _leap(situation, settings)
     if seen.scan_time is None or situation.history is None:
         guards.append(unmet("no_grain_readings"))
@@ -68,7 +68,7 @@ def gas_warnings(situation: Situation) -> list[Reason]:
     """No sensor shows whether a house that was under gas has been aired."""
     ends = [entry.end for entry in situation.log if isinstance(entry, Sealing) and entry.end]
     lately = [end for end in ends if situation.now - GAS_LINGERS < end <= situation.now]
-    unread = [Reason.of("sealing_source_unread", source=name) for name in situation.unread_sealing_sources]
+    unread = [guard.reason for guard in _unread_sources(situation)]
     return [*unread, *([Reason.of("gas_may_linger", since=local_day(max(lately), situation))] if lately else [])]
 
 
@@ -80,6 +80,10 @@ def coming_closure(situation: Situation) -> list[Reason]:
 
 def local_day(moment: datetime, situation: Situation) -> str:
     return moment.astimezone(situation.zone).date().isoformat()
+
+
+def _unread_sources(situation: Situation) -> list[Condition]:
+    return [unmet("sealing_source_unread", source=name) for name in situation.unread_sealing_sources]
 
 
 def _leap(situation: Situation, settings: AdviceSettings) -> list[Condition]:

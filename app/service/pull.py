@@ -15,12 +15,11 @@ from datetime import UTC, datetime, timedelta
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from app.advice.facts import SEALED
 from app.errors import GranairError, InputError
 from app.service.depot import Depot
 from app.service.ingest import save_delivery
 from app.service.source_reading import EVERY_WAREHOUSE, Reading, believable_span, read_span
-from app.service.source_state import note_sealing_doubts, save_source_state, source_states
+from app.service.source_state import note_sealing_doubts, save_source_state, source_states, tells_of_sealing
 from app.sources.collector import Delivery
 from app.sources.headers import STATES
 from app.sources.mysql import HOUR, Hour, MySqlTable, open_table
@@ -68,7 +67,7 @@ def _pull_and_note(depot: Depot, name: str) -> str | None:
     pull = _Pull(depot, name, source)
     try:
         with open_table(source) as table:
-            state.reports_sealing = source.period in SEALED or not table.header.place.keys().isdisjoint(SEALED)
+            state.reports_sealing = tells_of_sealing(source, table.header.place)
             pull.run(table)
     except GranairError as error:
         failure = str(error)

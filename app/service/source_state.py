@@ -1,5 +1,6 @@
 """How each source's pulls have gone, and what that leaves unknown about fumigation."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
@@ -7,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from app.advice.facts import SEALED
 from app.service.depot import Depot
+from app.sources.settings import SourceSettings
 from app.store.keeper_log import load_sealings
 from app.store.notes import read_note, write_note
 from app.store.readings import warehouses_without_scans
@@ -24,12 +26,17 @@ class SourceState(BaseModel):
     reports_sealing: bool = Field(False, description="Whether it tells of fumigation or controlled atmosphere")
 
 
+def tells_of_sealing(source: SourceSettings, meanings: Collection[str]) -> bool:
+    """`meanings` are those of its columns, as far as they are known."""
+    return any(kind == source.period or kind in meanings for kind in SEALED)
+
+
 def source_states(depot: Depot) -> dict[str, SourceState]:
     states = {}
     for name, source in depot.settings.sources.items():
         with depot.store.read() as connection:
             states[name] = state = SourceState.model_validate(read_note(connection, _note(name)) or {})
-        state.reports_sealing |= source.period in SEALED or not source.columns.keys().isdisjoint(SEALED)
+        state.reports_sealing |= tells_of_sealing(source, source.columns)
     return states
 
 

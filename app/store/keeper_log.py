@@ -44,10 +44,9 @@ def load_log(connection: sa.Connection, warehouse_id: str, *, withdrawn: bool = 
 
 def load_entries(connection: sa.Connection, warehouse_id: str) -> list[tuple[LogEntry, datetime]]:
     """Those that stand, oldest first, each with when it was recorded."""
-    query = sa.select(log_entries.c.entry, log_entries.c.recorded_at).filter_by(
-        warehouse_id=warehouse_id, withdrawn_at=None
-    )
-    return [(ENTRY.validate_python(entry), at) for entry, at in connection.execute(query.order_by("start", "id")).all()]
+    query = _STANDING.with_only_columns(log_entries.c.entry, log_entries.c.recorded_at).where(_IS_OWN)
+    rows = connection.execute(query.order_by("start", "id"), {"id": warehouse_id}).all()
+    return [(ENTRY.validate_python(entry), at) for entry, at in rows]
 
 
 def next_log_time(connection: sa.Connection, warehouse_id: str, after: datetime) -> datetime | None:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from app.errors import ConflictError, NotFoundError
+from app.store.pages import as_dicts
 from app.store.tables import api_keys
 from app.store.warehouses import check_name
 
@@ -44,7 +45,7 @@ def find_key(connection: sa.Connection, secret: str) -> Key | None:
 
 
 def list_keys(connection: sa.Connection) -> list[Key]:
-    return [Key.model_validate(dict(row)) for row in connection.execute(api_keys.select().order_by("id")).mappings()]
+    return [Key.model_validate(row) for row in as_dicts(connection.execute(api_keys.select().order_by("id")))]
 
 
 def revoke_key(connection: sa.Connection, name: str) -> None:

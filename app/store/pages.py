@@ -17,6 +17,6 @@ def page_of(
 
 
 def as_dicts(result: sa.Result[Any]) -> list[dict[str, Any]]:
-    """Several times as fast as SQLAlchemy's mappings."""
+    """Plain ones, without the detour through SQLAlchemy's mappings."""
     names = list(result.keys())
     return [dict(zip(names, row, strict=True)) for row in result.all()]

@@ -10,6 +10,7 @@ from app.advice.facts import ENTRY, MoistureSample
 from app.grain.arrays import Flags, Floats, Times
 from app.grain.clock import to_datetime
 from app.store.keeper_log import LogRecord, add_entry, start_of, withdraw
+from app.store.pages import as_dicts
 from app.store.tables import NAME_LENGTH, log_entries
 from app.store.warehouses import register
 
@@ -28,8 +29,8 @@ class SourceLog:
         self._said: dict[datetime, LogRecord] = {}  # the source's last word, even where a keeper overruled it
         self._overruled: set[datetime] = set()
         query = log_entries.select().filter_by(warehouse_id=warehouse_id, source_key=self._key).order_by("id")
-        for row in connection.execute(query).mappings():
-            record = LogRecord.model_validate(dict(row))
+        for row in as_dicts(connection.execute(query)):
+            record = LogRecord.model_validate(row)
             start = start_of(record.entry)
             if record.withdrawn_by not in (None, self._author):
                 self._overruled.add(start)
