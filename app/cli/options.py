@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import weakref
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ import typer
 
 from app.cli.output import author
 from app.errors import NotFoundError
+from app.loading import importing
 
 if TYPE_CHECKING:
     from app.service.depot import Depot
@@ -27,9 +29,11 @@ def group(text: str) -> typer.Typer:
 
 def open_depot(warehouse_id: str | None = None) -> "Depot":
     """Fails if the warehouse named does not exist."""
-    from app.service.depot import Depot
+    with importing():
+        from app.service.depot import Depot
 
     depot = Depot.open()
+    weakref.finalize(depot, depot.store.close)  # at the exit at the latest, which leaves SQLite's file whole by itself
     if warehouse_id is not None and warehouse_id not in (known := depot.warehouses()):
         listed = f"there are: {', '.join(known[:20])}" if known else f"the store {depot.store} is empty"
         raise NotFoundError(f"there is no warehouse {warehouse_id!r}; {listed}")

@@ -3,11 +3,11 @@
 Hindcasts of the layers' means start from earlier days of the history, and are compared with the days since.
 """
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.stats import halfnorm
 
 from app.forecast.base import BAND_SHARE
 from app.forecast.cable_model import CableModel
@@ -22,7 +22,8 @@ HINDCAST_DAYS = 200
 # Evidence fades with these time constants, and is set against trust in the network. A day with a scan weighs 1.
 GAIN_MEMORY_DAYS, GAIN_TRUST = 100, 20
 BAND_MEMORY_DAYS, BAND_TRUST = 60, 15
-_RIGHT_BAND_RATIOS = halfnorm.ppf((np.arange(200) + 0.5) / 200) / halfnorm.ppf(BAND_SHARE)
+_error_size = np.vectorize(lambda share: NormalDist().inv_cdf((1 + share) / 2))  # SciPy takes half a second to load
+_RIGHT_BAND_RATIOS = _error_size((np.arange(200) + 0.5) / 200) / _error_size(BAND_SHARE)
 
 
 class Correction(NamedTuple):

@@ -155,20 +155,21 @@ class Store:
             raise UnavailableError(f"the store {self} cannot be used: {error.orig}") from error
 
     def _migrate(self) -> None:
-        from alembic import command
-        from alembic.config import Config
-        from alembic.migration import MigrationContext
-        from alembic.script import ScriptDirectory
-
-        config = Config()
-        config.set_main_option("script_location", str(files("app.migrations")).replace("%", "%%"))
-        known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
+        """Alembic is slow to load, so it is only called when there is work. Migrations are named after their format."""
+        scripts = files("app.migrations")
+        known = sorted(script.name[:4] for script in (scripts / "versions").iterdir() if script.name[:4].isdigit())
         with self.read() as connection:
-            current = MigrationContext.configure(connection).get_current_revision()
-        if current == known[0]:
+            is_new = not sa.inspect(connection).has_table("alembic_version")
+            current = None if is_new else connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+        if current == known[-1]:
             return
         if current and current not in known:
             raise InputError(f"the store {self} was written by a newer Granair (format {current}); upgrade Granair")
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", str(scripts).replace("%", "%%"))
         with self.lock("migration", MIGRATION_WAIT_S), self.write() as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")

@@ -38,6 +38,8 @@ class OutsideAir:
     def __init__(self, readings: AirReadings) -> None:
         self._readings = readings.select(np.isfinite(readings.outside_c))
         self._times_h = all_to_hours(self._readings.times)
+        humid = np.isfinite(self._readings.outside_rh_pct)
+        self._humidities = (self._times_h[humid], self._readings.outside_rh_pct[humid]) if humid.any() else None
 
     def near(self, start_h: float, end_h: float) -> Floats:
         """The temperatures read within a day of the span."""
@@ -60,8 +62,7 @@ class OutsideAir:
         read_h, readings = self._times_h, self._readings
         straight_c = _interpolate(times_h, read_h, readings.outside_c)
         air_c = straight_c + self._missed_wave_c(times_h)
-        humid = np.isfinite(readings.outside_rh_pct)
-        rh_pct = _interpolate(times_h, read_h[humid], readings.outside_rh_pct[humid]) if humid.any() else USUAL_RH_PCT
+        rh_pct = _interpolate(times_h, *self._humidities) if self._humidities else USUAL_RH_PCT
         after = np.searchsorted(read_h, times_h)
         before_h, after_h = read_h.take([after - 1, after], mode="clip")
         gap_h = np.where(after_h > before_h, after_h - before_h, 4 * np.abs(times_h - after_h))

@@ -1,10 +1,10 @@
 """Follows one run from scan to scan, with a set of candidates for each direction of the air."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 
 from app.grain.arrays import Floats
 from app.twin.air import OutsideAir, Steps
@@ -76,7 +76,7 @@ def fit_run(run: Run, grain: Grain, prior: Prior, air: OutsideAir, logged: FanHo
     scans = np.unique(np.append(np.arange(first, last, (last - first) // MOST_SCANS + 1), last))
     reads_c = sensors.zone_means(sensors.filled_c(first, last + 1)[scans - first])
     times_h, course_c = sensors.times_h[scans], sensors.course_c[scans, sensors.deep]
-    piles, odds = start_piles(grain, prior, reads_c[0]), float(logit(prior.downward))
+    piles, odds = start_piles(grain, prior, reads_c[0]), _log_odds(prior.downward)
     possible, paused = unlogged_between(run, sensors, scans, logged)
     stood: list[Span] = []
     unlogged_h, surprises, tested = 0.0, [1.0], 0
@@ -102,16 +102,24 @@ def fit_run(run: Run, grain: Grain, prior: Prior, air: OutsideAir, logged: FanHo
         piles, evidence, surprise = weigh(piles, step, reads_c[scan], drift_c, rng)
         if unlogged.between(*span):
             steps = air.steps(*span, unlogged, STEP_H)
-            unlogged_h += float(steps.fan_hours @ duty(equally_likely(piles, expit(odds)), steps).mean(1))
+            unlogged_h += float(steps.fan_hours @ duty(equally_likely(piles, _chance(odds)), steps).mean(1))
         if began:
             piles = under_way(piles, rng)
         surprises += [surprise] * (moved_c > STILL_C)
         if len(evidence) == 2 and abs(odds := odds + EVIDENCE * (evidence[1] - evidence[0])) > DECIDED:
             piles = piles.select(piles.downward == (odds > 0))
-    downward = float(expit(np.clip(odds, -DECIDED, DECIDED)))
+    downward = _chance(np.clip(odds, -DECIDED, DECIDED))
     piles = equally_likely(piles, downward).through(reads_c[-1])
     fitted = Belief(downward=downward, means=piles.traits.mean(1).tolist(), deviations=piles.traits.std(1).tolist())
     return Fit(piles, float(times_h[-1]), fitted, unlogged_h, joined(stood), float(np.sqrt(np.mean(surprises))))
+
+
+def _log_odds(chance: float) -> float:
+    return math.copysign(math.inf, chance - 0.5) if chance in (0, 1) else math.log(chance / (1 - chance))
+
+
+def _chance(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
 
 
 def _would_move(piles: Piles, air: OutsideAir, span: Span, logged: FanHours) -> bool:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr
 
 from app.grain.arrays import Flags, Floats, Integers
 from app.grain.exchange import AIR_KG_M3, exchange, grain_heat_j_kg_k
@@ -20,6 +20,7 @@ PAUSE_SWING = 0.45  # of the share of the time for which unlogged fans run
 WANDER_H = 36.0  # how long a pause, or an error in the air, tends to last
 _SURFACE_M = 0.3  # how deep the headspace and the ground act on the grain
 _THICKNESS = THICKNESS[:, None, None].astype(np.float32)
+_share_below = np.vectorize(NormalDist().cdf)
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ class Piles:
 
     def first_duty(self, steps: Steps) -> Floats:
         """The same, if they were started at any moment of these steps. The PAUSE trait says at which."""
-        start_h = ndtr(-self.traits[Trait.PAUSE]) * steps.hours.sum()
+        start_h = _share_below(-self.traits[Trait.PAUSE]) * steps.hours.sum()
         started = ((steps.hours.cumsum()[:, None] - start_h) / steps.hours[:, None]).clip(0, 1)
         return np.asarray(started * self.eagerness(steps, self.no_pause).clip(0, 1))
 
@@ -163,11 +164,12 @@ class Piles:
 
 def unrelated(rng: np.random.Generator, rows: int, others: Floats) -> Floats:
     """Normal draws that have no chance correlation with the (row, candidate) others, which would pass for a cause."""
-    count = others.shape[1]
-    known = np.linalg.qr(np.vstack([np.ones(count), others]).T)[0]
-    draws = rng.standard_normal((rows, count))
-    draws -= draws @ known @ known.T
-    return np.asarray(draws / draws.std(1, keepdims=True))
+    draws = rng.standard_normal((rows, others.shape[1]))
+    draws -= draws.mean(1, keepdims=True)
+    others = others - others.mean(1, keepdims=True)
+    products = others @ others.T + 1e-10 * np.eye(len(others))  # a row that does not vary has nothing to take out
+    draws -= np.linalg.solve(products, others @ draws.T).T @ others
+    return np.asarray(draws / np.sqrt(np.mean(draws**2, 1, keepdims=True)))
 
 
 def _sweep(

@@ -7,6 +7,7 @@ import typer
 
 from app.cli.options import AnyWarehouse, AsJson, open_depot
 from app.errors import GranairError, NotFoundError
+from app.loading import importing
 
 
 def run(
@@ -23,12 +24,13 @@ def run(
     if as_of:
         depot.parse_time(as_of)  # before the slow imports
 
-    from pydantic import TypeAdapter
+    with importing():
+        from pydantic import TypeAdapter
 
-    from app.cli.results.advice_text import print_advice
-    from app.service.jobs.run_once import run_live, run_replay
-    from app.service.models.networks import Networks
-    from app.service.views.current_advice import WarehouseAdvice, warehouse_advice
+        from app.cli.results.advice_text import print_advice
+        from app.service.jobs.run_once import run_live, run_replay
+        from app.service.models.networks import Networks
+        from app.service.views.current_advice import WarehouseAdvice, warehouse_advice
 
     networks = Networks(depot)
     if as_of:

@@ -10,6 +10,7 @@ from multiprocessing.connection import wait
 from typing import NoReturn
 
 from app.errors import ConflictError, UnavailableError
+from app.loading import importing
 from app.service.depot import Depot
 from app.service.failures import explain
 from app.service.settings import Settings
@@ -83,7 +84,7 @@ def _work(settings: Settings, pulse: Pulse) -> None:
 
 def _work_until_replaced(depot: Depot, has_lock: Callable[[], bool], pulse: Pulse) -> NoReturn:
     try:
-        with pulse.loading():
+        with pulse.loading(), importing():
             from app.service.worker.scheduler import Worker
 
             worker = Worker(depot)
