@@ -4,7 +4,7 @@ Stored advice is served as it is only while nothing that it was worked out from 
 is assessed again on the spot. That can withdraw a go-ahead, but only the hourly job gives one.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -18,7 +18,16 @@ from app.advice.summer.reports import setpoints
 from app.service.assessment import Assessor, Inputs, assess_inputs, basis_of, full_report, load_live_inputs
 from app.service.depot import Depot
 from app.service.depot_news import live_news
-from app.store.results.advice import Report, ReportHead, Summary, announce_action, last_heads, last_summary
+from app.store.results.advice import (
+    Report,
+    ReportedPlan,
+    ReportHead,
+    Summary,
+    announce_action,
+    last_heads,
+    last_plans,
+    last_summary,
+)
 from app.store.results.changes import ChangeDetail, last_action_change
 from app.store.warehouses import input_revision, input_revisions
 
@@ -32,32 +41,31 @@ def invites_action(said: Summary | ChangeDetail) -> bool:
     return said.mode not in (None, "none") or said.action == "inspect" or bool(setpoints(said.equipment))
 
 
-def standing_report(
-    depot: Depot, connection: sa.Connection, stored: Report, now: datetime, news: DepotNews | None = None
-) -> Report:
+def standing_report(depot: Depot, connection: sa.Connection, stored: Report, now: datetime) -> Report:
     warehouse_id = stored.warehouse_id
-    news = news or live_news(depot, connection, [warehouse_id], now)[warehouse_id]
+    news = live_news(depot, connection, [warehouse_id], now)[warehouse_id]
     if _still_stands(stored, input_revision(connection, warehouse_id), news, now):
         return stored
-    inputs = load_live_inputs(depot, connection, warehouse_id, now, news)
-    assessment, head = _assess_again(depot, inputs, stored.summary, "reader")
-    report = full_report(head, assessment, inputs.forecast_id)
-    _date_as_given(report.details.advice, stored.summary)
-    return report
+    return _report_again(depot, load_live_inputs(depot, connection, warehouse_id, now, news), stored.summary)
 
 
 def standing_summaries(
     depot: Depot, connection: sa.Connection, heads: Collection[ReportHead], now: datetime
 ) -> dict[str, Summary]:
-    news = live_news(depot, connection, [head.warehouse_id for head in heads], now)
-    revisions, summaries = input_revisions(connection), {}
-    for head in heads:
-        each = head.warehouse_id
-        if not _still_stands(head, revisions[each], news[each], now):
-            inputs = load_live_inputs(depot, connection, each, now, news[each])
-            _, head = _assess_again(depot, inputs, head.summary, "list")
-        summaries[each] = head.summary
+    summaries = {head.warehouse_id: head.summary for head in heads}
+    for inputs in _overtaken(depot, connection, heads, now):
+        each = inputs.warehouse_id
+        summaries[each] = _assess_again(depot, inputs, summaries[each], "list")[1].summary
     return summaries
+
+
+def standing_plans(depot: Depot, connection: sa.Connection, now: datetime) -> dict[str, ReportedPlan]:
+    """Of every warehouse that has been advised."""
+    plans = last_plans(connection)
+    for inputs in _overtaken(depot, connection, list(plans.values()), now):
+        report = _report_again(depot, inputs, plans[inputs.warehouse_id].summary)
+        plans[inputs.warehouse_id] = ReportedPlan(**dict(report), **dict(report.details))
+    return plans
 
 
 def announce_withdrawals(depot: Depot, only: Collection[str] | None = None) -> None:
@@ -90,6 +98,25 @@ def _withdraws(summary: Summary, earlier: Summary | ChangeDetail) -> bool:
 def _still_stands(stored: ReportHead, revision: int, news: DepotNews, now: datetime) -> bool:
     is_due = is_outdated(stored.summary, now) or (stored.recheck_at is not None and now >= stored.recheck_at)
     return not is_due and stored.basis == basis_of(revision, news)
+
+
+def _overtaken(
+    depot: Depot, connection: sa.Connection, heads: Collection[ReportHead], now: datetime
+) -> Iterator[Inputs]:
+    """The present inputs of those whose stored advice no longer stands."""
+    news = live_news(depot, connection, [head.warehouse_id for head in heads], now)
+    revisions = input_revisions(connection)
+    for head in heads:
+        each = head.warehouse_id
+        if not _still_stands(head, revisions[each], news[each], now):
+            yield load_live_inputs(depot, connection, each, now, news[each])
+
+
+def _report_again(depot: Depot, inputs: Inputs, given: Summary) -> Report:
+    assessment, head = _assess_again(depot, inputs, given, "reader")
+    report = full_report(head, assessment, inputs.forecast_id)
+    _date_as_given(report.details.advice, given)
+    return report
 
 
 def _assess_again(depot: Depot, inputs: Inputs, given: Summary, by: Assessor) -> tuple[Assessment, ReportHead]:

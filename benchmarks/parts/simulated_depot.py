@@ -1,6 +1,7 @@
 """Large simulated depots to time things on: 7 × 10 × 4 sensors scanned every six hours, and hourly air."""
 
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import numpy as np
 import sqlalchemy as sa
@@ -11,6 +12,8 @@ from app.grain.readings import AirReadings
 from app.service.depot import Depot
 from app.service.intake.weather import accept_weather
 from app.service.jobs.accuracy import SETTLED_AFTER
+from app.service.records.figures import Figures
+from app.service.records.upkeep import store_figures
 from app.simulate.climate import CLIMATES, generate_weather
 from app.simulate.design import Design, Instruments
 from app.simulate.events import HotSpot, SensorFault
@@ -71,6 +74,23 @@ def fill_depot(depot: Depot, warehouses: int, days: int) -> None:
         connection.execute(tables.job_runs.insert().values(state="done", failures={}, finished_at=hours[-1]), runs)
         for number in range(1000):
             audit(connection, AUTHOR, f"POST /api/v1/warehouses/{house_name(number % warehouses)}/log 201")
+
+
+def store_all_figures(depot: Depot) -> None:
+    """The records' figures, which would take a worker twenty minutes. Here a copy gets those of its original."""
+    known, figure = {}, Figures._figure
+
+    def as_the_original(figures, kind, name, since, until, inputs, work_out):
+        def once():
+            key = (original, kind, since, until)
+            return known.get(key) or known.setdefault(key, work_out())
+
+        return figure(figures, kind, name, since, until, inputs, once)
+
+    with patch.object(Figures, "_figure", as_the_original):
+        for number, name in enumerate(depot.warehouses()):
+            original = number % DISTINCT_HOUSES
+            store_figures(depot, name, datetime.now(UTC))
 
 
 def coming_week(now: datetime) -> AirReadings:

@@ -5,6 +5,7 @@ A layout may say little: a silo's rings without a measure, or x and y without ri
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -30,6 +31,7 @@ class FloorPlan:
     floor_shares: Floats | None = None  # 1 on average; None unless the cables' places are known
 
 
+@lru_cache(16)  # every stored forecast and every cut of a history asks again
 def grid_plan(rows: int, columns: int) -> FloorPlan:
     """The cables hang as they are stored."""
     lines = np.indices((rows, columns)).reshape(2, -1).T

@@ -1,7 +1,7 @@
 """One warehouse's operations and lots, from its log, its facts and its readings."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -17,7 +17,7 @@ from app.advice.records.operations import Operation, Run, group_runs
 from app.advice.records.record import OperationRecord, RunLine
 from app.advice.records.results import Disturbance, Result, judge
 from app.advice.records.water import samples_around, water_loss_t
-from app.errors import NotFoundError
+from app.errors import NotFoundError, UnavailableError
 from app.grain.log import ENTRY, EquipmentRun, FanRun, Handling, LogEntry, start_of
 from app.rounding import rounded
 from app.service.depot import Depot
@@ -25,7 +25,7 @@ from app.service.records.authors import who_changed
 from app.service.records.figures import Course, Figures
 from app.store.log import load_log, load_operation_marks, versions
 from app.store.readings.revisions import EARLIEST, LATEST
-from app.store.results.record_figures import scan_times_between
+from app.store.results.record_figures import save_figures, scan_times_between
 from app.store.warehouses import facts_entered, input_revision, load_facts
 
 
@@ -133,6 +133,13 @@ class Books:
                 accounts.append(account(self.id, lot, operations, self.history, self._lot_facts.remarks, first, last))
         return accounts
 
+    def store_fresh_figures(self) -> None:
+        """Once the snapshot is closed."""
+        if self.figures.fresh:
+            with self._depot.store.write() as connection:
+                if input_revision(connection, self.id, lock=True) == self.revision:  # or a scan may have come since
+                    save_figures(connection, self.id, self.figures.fresh.values())
+
     def _judged(self, operation: Operation, before: GrainState | None, after: GrainState | None) -> Result:
         result = judge(operation, self.history, before, after, self._disturbances(operation), self.now)
         result.missing += self._lot_facts.remarks(operation.start)
@@ -161,8 +168,11 @@ class Books:
 
 @contextmanager
 def open_books(depot: Depot, warehouse_id: str) -> Iterator[Books]:
+    """What had to be worked out is stored for the next reader, since there may be no worker to do that."""
     with depot.store.read() as connection:
-        yield Books(depot, connection, warehouse_id, datetime.now(UTC))
+        yield (books := Books(depot, connection, warehouse_id, datetime.now(UTC)))
+    with suppress(UnavailableError):  # a store that can only be read
+        books.store_fresh_figures()
 
 
 def reach(depot: Depot, period: FanRun | EquipmentRun | Handling, now: datetime) -> datetime:

@@ -1,7 +1,7 @@
 """The figures that need months of checked scans: the grain's state at a moment, and an operation's prediction.
 
-The worker stores them. A stored one counts only while all that it rests on is the same; otherwise the reader works it
-out itself.
+The worker stores them ahead of time. A stored one counts only while all that it rests on is the same; otherwise the
+reader works it out itself.
 """
 
 import hashlib

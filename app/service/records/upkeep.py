@@ -8,8 +8,6 @@ from app.advice.observation import DAY
 from app.service.depot import Depot
 from app.service.records.books import Books
 from app.service.records.week import monday_of, week_state
-from app.store.results.record_figures import save_figures
-from app.store.warehouses import input_revision
 
 WEEKS_KEPT_UP = 3
 RECENT = timedelta(days=400)
@@ -35,8 +33,5 @@ def store_figures(
                 is_done = False
                 break
             step()
-    if books.figures.fresh:
-        with depot.store.write() as connection:
-            if input_revision(connection, warehouse_id, lock=True) == books.revision:  # or a scan may have come since
-                save_figures(connection, warehouse_id, books.figures.fresh.values())
+    books.store_fresh_figures()
     return is_done

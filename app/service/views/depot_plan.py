@@ -17,9 +17,8 @@ from app.advice.rules.modes import PILE_MODES
 from app.grain.facts import WarehouseFacts
 from app.language import translate
 from app.service.depot import Depot
-from app.service.depot_news import live_news
-from app.service.standing_advice import is_outdated, standing_report
-from app.store.results.advice import Report, Summary, last_report
+from app.service.standing_advice import is_outdated, standing_plans
+from app.store.results.advice import ReportedPlan, Summary
 from app.store.results.allotment import load_allotment
 from app.store.warehouses import all_facts, warehouse_ids
 
@@ -69,11 +68,8 @@ def depot_plan(depot: Depot) -> DepotPlan:
     caps, now = depot.settings.depot, datetime.now(UTC)
     with depot.store.read() as connection:
         facts, allotment = all_facts(connection), load_allotment(connection, caps) if has_caps(caps) else None
-        houses = []
-        for each, news in live_news(depot, connection, warehouse_ids(connection), now).items():
-            stored = last_report(connection, each)
-            report = stored and standing_report(depot, connection, stored, now, news)
-            houses.append(_house_plan(each, facts.get(each) or WarehouseFacts(), report, caps, now))
+        ids, plans = warehouse_ids(connection), standing_plans(depot, connection, now)
+    houses = [_house_plan(each, facts.get(each) or WarehouseFacts(), plans.get(each), caps, now) for each in ids]
     houses.sort(key=lambda house: (not house.gas_warning, not house.windows, [w.start for w in house.windows[:1]]))
     windows = [window for house in houses for window in house.windows]
     return DepotPlan(
@@ -91,16 +87,16 @@ def depot_plan(depot: Depot) -> DepotPlan:
 
 
 def _house_plan(
-    warehouse_id: str, facts: WarehouseFacts, report: Report | None, caps: DepotSettings, now: datetime
+    warehouse_id: str, facts: WarehouseFacts, report: ReportedPlan | None, caps: DepotSettings, now: datetime
 ) -> HousePlan:
     windows, notes = [], [translate("Not advised yet")]
     if report and is_outdated(report.summary, now):
         notes = [translate("Its advice is out of date, so it has no plan.")]
     elif report:
-        plan = report.details.fan_plan
+        plan = report.fan_plan
         windows = [window for window in plan.windows if window.end > now]
         notes = _hindrances(facts, report, caps)
-        if not windows and report.details.claim.wish:
+        if not windows and report.claim.wish:
             notes = notes or [translate("The depot's caps leave it no hours for now.")]
         elif not windows:
             notes = [*(reason.text for reason in plan.reasons), *notes]
@@ -113,13 +109,13 @@ def _house_plan(
         windows=windows,
         totals=_totals(windows),
         cooling_c=_sum(window.cooling_c for window in windows),
-        equipment_kw=_sum(load.power_kw for load in report.details.claim.loads if load.on) if report else 0,
+        equipment_kw=_sum(load.power_kw for load in report.claim.loads if load.on) if report else 0,
         notes=notes,
     )
 
 
-def _hindrances(facts: WarehouseFacts, report: Report, caps: DepotSettings) -> list[str]:
-    claim, notes = report.details.claim, []
+def _hindrances(facts: WarehouseFacts, report: ReportedPlan, caps: DepotSettings) -> list[str]:
+    claim, notes = report.claim, []
     if claim.wish and caps.max_power_kw:
         if claim.wish.power_kw is None:
             notes.append(translate("The power of its fans is unknown, so it may only run alone."))

@@ -18,7 +18,8 @@ _LAST = (
     .order_by(air_readings.c.time.desc())
     .limit(1)
 )
-_LAST_PART = sa.select(warehouses.c.id, _LAST.where(sa.or_(*_HAS)).scalar_subquery())
+_AMONG = warehouses.c.id.in_(sa.bindparam("among", expanding=True))
+_LAST_PART = sa.select(warehouses.c.id, _LAST.where(sa.or_(*_HAS)).scalar_subquery()).where(_AMONG)
 _LAST_WHOLE = sa.select(warehouses.c.id, _LAST.where(*_HAS).scalar_subquery())
 
 
@@ -26,7 +27,7 @@ def without_outside_air(
     connection: sa.Connection, among: Collection[str], since: datetime, until: datetime
 ) -> list[str]:
     """Those with neither an outside temperature nor a humidity in the span."""
-    rows = connection.execute(_LAST_PART.where(warehouses.c.id.in_(among)), {"since": since, "until": until})
+    rows = connection.execute(_LAST_PART, {"among": list(among), "since": since, "until": until})
     return [name for name, time in rows if time is None]
 
 

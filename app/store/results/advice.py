@@ -78,6 +78,13 @@ class ReportHead(BaseModel):
     recheck_at: datetime | None = None  # when time alone changes that
 
 
+class ReportedPlan(ReportHead):
+    """As much of a report as the depot's plan needs."""
+
+    fan_plan: FanPlan
+    claim: Claim
+
+
 class Report(ReportHead):
     """One run's result for one warehouse."""
 
@@ -140,6 +147,13 @@ def last_heads(connection: sa.Connection) -> dict[str, ReportHead]:
     """Of the live report of every warehouse that has any."""
     rows = _of_last_reports(connection, *(advice.c[name] for name in ReportHead.model_fields))
     return {row["warehouse_id"]: ReportHead.model_validate(row) for row in as_dicts(rows)}
+
+
+def last_plans(connection: sa.Connection) -> dict[str, ReportedPlan]:
+    """Of the same reports."""
+    head = (advice.c[name] for name in ReportHead.model_fields)
+    rows = _of_last_reports(connection, *head, *(advice.c.details[name].label(name) for name in ("fan_plan", "claim")))
+    return {row["warehouse_id"]: ReportedPlan(**row | {"claim": row["claim"] or Claim()}) for row in as_dicts(rows)}
 
 
 def last_claims(connection: sa.Connection) -> dict[str, tuple[Summary, Claim]]:

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import time_machine
 
+from app.errors import UnavailableError
 from app.service.intake.entries import read_log, record_entry
 from app.service.intake.facts import change_facts
 from app.service.jobs import catch_up
@@ -42,9 +44,13 @@ def served(depot):
     return read_operations(depot, "a")[0][0]
 
 
-def judged_anew(depot):
+def forget_figures(depot):
     with depot.store.write() as connection:
         connection.execute(tables.record_figures.delete())
+
+
+def judged_anew(depot):
+    forget_figures(depot)
     return served(depot)
 
 
@@ -115,12 +121,14 @@ def test_a_scan_that_is_stamped_ahead_counts_once_its_time_has_come(depot, scans
 
 def test_a_figure_is_not_stored_if_a_scan_came_while_it_was_worked_out(depot, store_kind, scans):
     before = served(depot)
+    forget_figures(depot)
     store_figures(depot, "a", NOON + HOUR, lambda: save(depot, shifted(scans, -3, -1)) or True)
     assert served(depot).drop_c == pytest.approx(before.drop_c + 1)
 
 
 def test_after_the_worker_a_reader_works_nothing_out(depot, networks, scans, monkeypatch):
     expected, worker = (served(depot), weekly_analysis(depot).warehouses[0].grain), CatchUp(depot, networks)
+    forget_figures(depot)
     with monkeypatch.context() as patch:
         patch.setattr(catch_up, "RECORDS_TURN_S", 0)
         assert worker.run(NOON + HOUR)
@@ -128,6 +136,17 @@ def test_after_the_worker_a_reader_works_nothing_out(depot, networks, scans, mon
     monkeypatch.delattr(figures, "load_situation")
     assert (served(depot), weekly_analysis(depot).warehouses[0].grain) == expected
     assert expected[0].drop_c == pytest.approx(0.4, abs=0.05)
+
+
+def test_without_a_worker_only_the_first_reader_works_them_out(depot, scans, monkeypatch):
+    expected = served(depot)
+    monkeypatch.delattr(figures, "load_situation")
+    assert served(depot) == expected
+
+
+def test_a_store_that_cannot_be_written_to_is_still_read(depot, scans, monkeypatch):
+    monkeypatch.setattr(depot.store, "write", Mock(side_effect=UnavailableError("the disk is full")))
+    assert served(depot).drop_c == pytest.approx(0.4, abs=0.05)
 
 
 def test_work_that_is_cut_short_is_kept(depot, scans):
