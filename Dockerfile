@@ -27,9 +27,8 @@ COPY . .
 RUN pip install --constraint constraints-gpu.txt --find-links /wheels --only-binary mamba-ssm ".[gpu]" \
     && python -c "from mamba_ssm.ops.selective_scan_interface import selective_scan_fn"
 
-FROM cuda-build AS gpu-check
-RUN pip install --constraint constraints-gpu.txt pytest
-CMD ["sh", "-c", "REQUIRE_GPU=1 pytest tests/gpu && python -m benchmarks.gpu"]
+FROM cuda-build AS test-tools
+RUN pip install --constraint constraints-gpu.txt --target /test-tools pytest
 
 FROM python:${PYTHON}-slim-bookworm AS runtime
 # Debian's mirrors keep only the newest version of a package, so it cannot be pinned.
@@ -56,3 +55,17 @@ COPY --from=cpu-build /opt/granair /opt/granair
 FROM runtime AS cuda
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 COPY --from=cuda-build /opt/granair /opt/granair
+
+# The shipped image, with the tests beside it. There is no `app` folder here, so they check the installed package.
+FROM cuda AS gpu-check
+WORKDIR /check
+COPY --from=test-tools /test-tools ./
+COPY pyproject.toml ./
+COPY benchmarks benchmarks
+COPY tests tests
+ENV REQUIRE_GPU=1 NUMBA_CACHE_DIR=/tmp/kernels
+HEALTHCHECK NONE
+ENTRYPOINT ["tini", "--", "sh", "-c"]
+CMD ["python -m pytest -p no:cacheprovider tests/gpu && python -m benchmarks.gpu"]
+
+FROM cuda

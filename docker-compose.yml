@@ -7,11 +7,17 @@ x-unattended: &unattended
     driver: local
     options: { max-size: 20m, max-file: "10" }
 
+x-confined: &confined
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
 services:
   granair:
-    <<: *unattended
+    <<: [*unattended, *confined]
     image: granair:cuda
-    build:
+    build: &build
       context: .
       target: cuda
       args: [CUDA_ARCHS, MAX_JOBS, PIP_INDEX_URL, TORCH_CPU_INDEX]
@@ -29,18 +35,22 @@ services:
         target: /var/lib/granair/granair.toml
         read_only: true
         bind: { create_host_path: false }
-    read_only: true
-    tmpfs: [/tmp]
-    cap_drop: [ALL]
-    security_opt: ["no-new-privileges:true"]
     stop_grace_period: 15s
     # The health check, on /healthz, is the image's.
     depends_on:
       mysql: { condition: service_healthy }
-    deploy:
+    deploy: &card
       resources:
         reservations:
           devices: [{ driver: nvidia, count: 1, capabilities: [gpu] }]
+
+  gpu-check: # docker compose run --build --rm gpu-check
+    <<: *confined
+    profiles: [check]
+    image: granair:gpu-check
+    build: { <<: *build, target: gpu-check }
+    network_mode: none
+    deploy: *card
 
   mysql:
     <<: *unattended

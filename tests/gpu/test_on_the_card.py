@@ -58,6 +58,12 @@ def test_auto_is_the_card(card):
     assert choose_device("auto") == card
 
 
+def test_the_command_runs_on_the_card(card, granair):
+    granair("simulate", "--days", "60")
+    granair("import", "simulated")
+    assert f"Computed on {card}, with the mamba-ssm scan." in granair("run")
+
+
 @SHAPES
 def test_the_scan_gives_the_cpu_s_outputs_and_gradients(card, shape):
     assert_agree(output_and_gradients(selective_scan, shape, card), output_and_gradients(selective_scan, shape), 1e-3)
