@@ -24,6 +24,7 @@ EMPTY_SHARE = 0.9  # of the sensors, which follow the air in an empty silo
 FIRST_TRUST_C2 = 1.0  # in the verdict by jitter, as one move of the air by 1 °C
 LEAST_TRUST_C2 = 0.02  # added at every scan, so that air that stands still changes no verdict
 AIR_WITNESSES = 3  # the fewest cables whose tops tell how the air moves, if there are so many
+STUCK_DAYS = 21  # the grain's surface never keeps one value for so long
 SILENT_DAYS = 3  # for which a silent sensor keeps its own verdict
 
 
@@ -60,8 +61,37 @@ def buried_by_scan(history: DailyHistory) -> Flags:
         in_air = _above_the_grain(_moves_with_air(levelled, airy_tops, at_first), geometry)
     else:
         in_air = _from_the_top(in_air, geometry) & ~_lowest(geometry)
-    buried = history.geometry.to_layers(geometry.fitted & ~in_air)
+    buried = history.geometry.to_layers(geometry.fitted & ~(in_air | _stuck_in_air(levelled, in_air)))
     return np.broadcast_to(buried, (history.scanned.sum(), *history.grid))
+
+
+def _stuck_in_air(history: DailyHistory, in_air: Flags) -> Flags:
+    """Shaped like `in_air`. A sensor that is stuck just above the grain keeps still as one in a heap would.
+
+    But most of its level is in the air, and it has not changed at all since it was too, or for weeks.
+    """
+    geometry, days = history.geometry, np.flatnonzero(history.scanned)
+    airy, still = geometry.fitted & in_air, geometry.fitted & ~in_air
+    among_air = still & (_per_level(airy) > _per_level(still))
+    doubted = among_air.reshape(-1, *geometry.grid).any(0)
+    if len(days) < MIN_SCANS or not doubted.any():
+        return np.zeros_like(in_air)
+    day = days[:, None]
+    values_c = history.measured_c[:, doubted][days]
+    measured = np.maximum.accumulate(np.where(np.isfinite(values_c), np.arange(len(days))[:, None], 0))
+    held_c = np.take_along_axis(values_c, measured, 0)
+    changed = np.abs(np.diff(held_c, axis=0, prepend=np.nan)) > 0
+    last_change, last_in_air = (
+        np.maximum.accumulate(np.where(flags, day, days[0])) for flags in (changed, in_air[..., doubted])
+    )
+    stuck = np.zeros((len(days), *geometry.grid), bool)
+    stuck[:, doubted] = (last_change <= last_in_air) | (day - last_change >= STUCK_DAYS)
+    stuck = stuck if in_air.ndim == stuck.ndim else stuck[-1]
+    return _from_the_top(in_air | (stuck & among_air), geometry) & ~_lowest(geometry)
+
+
+def _per_level(marked: Flags) -> Integers:
+    return np.asarray(marked.sum((-3, -2), keepdims=True))
 
 
 def _lowest(geometry: Geometry) -> Flags:

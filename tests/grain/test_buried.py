@@ -37,3 +37,10 @@ def test_a_low_corner_bares_its_own_cable_only():
     history.measured_c[:, 0, 0, :2] = history.inside_c[:, None]
     history.measured_c[:, 2, 2, 2] = history.inside_c  # an erratic sensor under buried ones
     assert np.argwhere(~buried_sensors(history)).tolist() == [[0, 0, 0], [0, 0, 1]]
+
+
+@pytest.mark.parametrize("since", [0, 10])
+def test_stuck_sensors_in_a_layer_of_air_are_not_buried(since):
+    history = house(120, 1)
+    history.measured_c[since:, 0, :3, 0] = 25
+    assert (buried_sensors(history) == [False, True, True, True]).all()

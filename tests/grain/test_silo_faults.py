@@ -61,6 +61,21 @@ def test_a_stuck_sensor_above_air_is_in_the_air(cables, layer):
     assert (buried_in(field_c) == BURIED).all()
 
 
+@pytest.mark.parametrize("since", [0, 20, 35])
+@pytest.mark.parametrize("cables_and_layers", [np.s_[2:5, 5], np.s_[2, 3:6]])
+def test_sensors_that_are_stuck_just_above_the_grain_are_in_the_air(since, cables_and_layers):
+    field_c, stuck = readings_c(), np.zeros(SILO.grid, bool)
+    stuck[0][cables_and_layers] = True
+    field_c[since:, stuck] = field_c[since, stuck]
+    assert (buried_in(field_c) == BURIED).all()
+
+
+def test_a_heap_is_buried_though_its_sensors_read_in_coarse_steps():
+    heaped = BURIED.copy()
+    heaped[0, 0, 5:] = True
+    assert (buried_in(np.round(2 * readings_c(heaped, cooling_c=0.03)) / 2) == heaped).all()
+
+
 def test_a_cable_whose_lower_part_never_answered_hangs_in_the_air():
     field_c, expected = readings_c(), BURIED.copy()
     field_c[:, 0, 8:10, 4:], expected[0, 8:10] = np.nan, False
