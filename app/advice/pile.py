@@ -25,9 +25,14 @@ SAFE_MOISTURE_PCT: dict[GrainType, float] = {
 STORAGE_LIMITS_C = {"low": (15.0, 20.0), "quasi_low": (20.0, 25.0)}  # mean and hottest point, GB/T 29890
 
 
+def class_limits_c(facts: WarehouseFacts) -> tuple[float, float] | None:
+    """For the mean and the hottest point. None without a storage class that has any."""
+    return STORAGE_LIMITS_C.get(facts.storage_class or "")
+
+
 def limits_c(facts: WarehouseFacts) -> tuple[float, float]:
-    """For the mean and the hottest point. Without a storage class that has any, the milder ones are the aim."""
-    return STORAGE_LIMITS_C.get(facts.storage_class or "", STORAGE_LIMITS_C["quasi_low"])
+    """Where the class has none, the milder ones are the aim."""
+    return class_limits_c(facts) or STORAGE_LIMITS_C["quasi_low"]
 
 
 @dataclass(frozen=True)
@@ -68,11 +73,11 @@ class Pile:
         target_c = self.facts.target_temperature_c
         if target_c is None:
             target_c = settings.subtropical_target_c if self.facts.subtropical else settings.target_c
-        return min([target_c, *STORAGE_LIMITS_C.get(self.facts.storage_class or "", ())])
+        return min([target_c, *(class_limits_c(self.facts) or ())])
 
     def storage_limits_passed(self, hottest_c: float) -> list[Reason]:
         """The mean's first. Without a storage class there are no limits."""
-        limits_c = STORAGE_LIMITS_C.get(self.facts.storage_class or "", ())
+        limits_c = class_limits_c(self.facts) or ()
         checks = zip(("mean_over_limit", "point_over_limit"), (self.mean_c, hottest_c), limits_c, strict=False)
         return [Reason.of(code, grain_c=c, limit_c=limit_c) for code, c, limit_c in checks if settled(c - limit_c) > 0]
 

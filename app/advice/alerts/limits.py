@@ -1,6 +1,7 @@
 """Alerts about the state of the whole pile: its storage class's limits, condensation and moisture."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
@@ -10,7 +11,7 @@ from app.advice.alerts.evidence import GrainEvidence
 from app.advice.alerts.findings import Finding, fields_of, highest, linger, of_kind
 from app.advice.conditions import settled
 from app.advice.observation import DAY
-from app.advice.pile import STORAGE_LIMITS_C
+from app.advice.pile import SAFE_MOISTURE_PCT, class_limits_c
 from app.advice.reasons import Reason
 from app.advice.rules.modes import ANTI_CONDENSATION, DRYING
 from app.grain.arrays import Flags, Floats
@@ -27,7 +28,7 @@ def storage_limit(evidence: GrainEvidence, open_findings: Sequence[Finding]) -> 
     finding = partial(Finding, key="storage_limit", kind="storage_limit", severity="warning")
     for reason in pile.storage_limits_passed(float(buried_c[hottest])):
         return [finding(reason=reason, **(fields_of(hottest) if reason.code == "point_over_limit" else {}))]
-    limits_c = STORAGE_LIMITS_C.get(pile.facts.storage_class or "")
+    limits_c = class_limits_c(pile.facts)
     if limits_c is None:
         return []
     held = []
@@ -45,7 +46,7 @@ def storage_limit(evidence: GrainEvidence, open_findings: Sequence[Finding]) -> 
 
 def storage_limit_ahead(evidence: GrainEvidence, open_findings: Sequence[Finding]) -> list[Finding]:
     """A limit that is forecast to be passed, unless one is already."""
-    situation, limits_c = evidence.situation, STORAGE_LIMITS_C.get(evidence.pile.facts.storage_class or "")
+    situation, limits_c = evidence.situation, class_limits_c(evidence.pile.facts)
     if limits_c is None or storage_limit(evidence, open_findings):
         return []
     forecast = situation.forecast
@@ -84,8 +85,11 @@ def condensation(evidence: GrainEvidence, open_findings: Sequence[Finding]) -> l
 
 def wet_grain(evidence: GrainEvidence, open_findings: Sequence[Finding]) -> list[Finding]:
     """Only a drier sample closes it, not the last one growing old."""
-    old = of_kind(open_findings, "wet_grain")
-    excess = DRYING.need(evidence.pile, False, evidence.advice_settings)
+    old, pile = of_kind(open_findings, "wet_grain"), evidence.pile
+    if not (pile.facts.grain or pile.facts.safe_moisture_pct):  # whatever it is, no grain is safe above this
+        facts = pile.facts.model_copy(update={"safe_moisture_pct": max(SAFE_MOISTURE_PCT.values())})
+        pile = replace(pile, facts=facts)
+    excess = DRYING.need(pile, False, evidence.advice_settings)
     if excess.margin is None:
         return old
     wet = excess.margin > (0 if old else WET_EXCESS_PCT)

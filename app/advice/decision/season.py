@@ -7,7 +7,7 @@ import numpy as np
 
 from app.advice.advice import Action
 from app.advice.conditions import Condition
-from app.advice.pile import STORAGE_LIMITS_C, Pile
+from app.advice.pile import Pile, class_limits_c
 from app.advice.reasons import Reason
 from app.advice.rules.modes import ANTI_CONDENSATION, COOLING, DRYING, MODES
 from app.advice.rules.permits import cooling_gap_c, cooling_starts_at_c
@@ -83,7 +83,7 @@ def in_summer_words(need: Condition, pile: Pile, situation: Situation) -> Condit
 
 
 def _heat_warnings(pile: Pile, hottest_c: float) -> list[Reason]:
-    if pile.facts.storage_class in STORAGE_LIMITS_C:
+    if class_limits_c(pile.facts):
         return pile.storage_limits_passed(hottest_c)
     too_warm = pile.mean_c > INSECTS_THRIVE_C
     return [Reason.of("warm_grain", grain_c=pile.mean_c, limit_c=INSECTS_THRIVE_C)] if too_warm else []

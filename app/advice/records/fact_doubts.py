@@ -1,6 +1,6 @@
 """Facts that contradict each other, as a slipped decimal point makes them. The bounds are wide, and our own."""
 
-from app.advice.pile import STORAGE_LIMITS_C
+from app.advice.pile import class_limits_c
 from app.advice.reasons import Reason
 from app.grain.facts import WarehouseFacts
 
@@ -31,7 +31,7 @@ def fact_doubts(facts: WarehouseFacts) -> list[Reason]:
         doubts.append(Reason.of("draws_more_than_it_cools"))
     if (facts.target_moisture_pct or 0) > (facts.safe_moisture_pct or 100):
         doubts.append(Reason.of("target_above_safe_moisture"))
-    limits_c = STORAGE_LIMITS_C.get(facts.storage_class or "")
+    limits_c = class_limits_c(facts)
     if limits_c and (facts.target_temperature_c or 0) > limits_c[0]:
         doubts.append(Reason.of("target_above_class", limit_c=limits_c[0]))
     return doubts

@@ -275,3 +275,9 @@ def test_wet_grain_stays_an_alert_until_a_sample_is_safe():
         )
         seen.append([finding.kind for finding in findings])
     assert seen == [[], ["wet_grain"], ["wet_grain"], ["wet_grain"], []]
+
+
+@pytest.mark.parametrize(("moisture_pct", "kinds"), [(15.4, []), (18, ["wet_grain"])])
+def test_grain_of_unknown_kind_is_wet_once_any_kind_would_be(moisture_pct, kinds):
+    findings = follow_alerts(scene(grain=None, moisture_pct=moisture_pct), [], AdviceSettings(), AlertSettings())
+    assert [finding.kind for finding in findings] == kinds
