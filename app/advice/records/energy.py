@@ -1,17 +1,17 @@
 """The energy that fans and equipment used: as metered, or else their power at the time, times the hours."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Sequence, Set
+from typing import NamedTuple
 
 from app.advice.observation import HOUR
 from app.advice.plan.fan_run import energy_limit_kwh_t_c
 from app.advice.records.fact_history import FactHistory
-from app.advice.records.operations import FanSet, Operation, Run, hours_of
+from app.advice.records.operations import FanSet, Operation, Run, Span, hours_of, shared_h
 from app.grain.facts import WarehouseFacts
 from app.grain.log import EquipmentKind, EquipmentRun, FanRun
 
 METER_DIFFERS = 3  # times, from the stated power; more is a slip in one of them
+TOGETHER_H = 1  # a shorter overlap is a change from one set to the other
 
 
 def power_kw(facts: WarehouseFacts, of: FanSet | EquipmentKind) -> float | None:
@@ -31,40 +31,53 @@ def airflow_m3_h(facts: WarehouseFacts, of: FanSet) -> float | None:
     ]
 
 
+class Use(NamedTuple):
+    run: FanRun | EquipmentRun
+    of: FanSet | EquipmentKind  # whose power counts
+    may_be_of: Set[FanSet | EquipmentKind]  # more than one if the entry does not say
+
+
 def energies_kwh(operation: Operation, history: FactHistory) -> dict[Run, float | None]:
     """Of the runs that have ended."""
     ended = [run for run in operation.runs if run.entry.end]
-    return dict(zip(ended, counted_once_kwh([(run.entry, run.fan_set) for run in ended], history), strict=True))
+    uses = [Use(run.entry, run.fan_set, run.possible_sets) for run in ended]
+    return dict(zip(ended, counted_once_kwh(uses, history), strict=True))
 
 
-def counted_once_kwh(
-    runs: Sequence[tuple[FanRun | EquipmentRun, FanSet | EquipmentKind]], history: FactHistory
-) -> list[float | None]:
-    """For each run and what ran in it. Hours that were logged twice, as by the keeper and by a source, count once.
+def counted_once_kwh(uses: Sequence[Use], history: FactHistory) -> list[float | None]:
+    """Hours that were logged twice for what may be one machine, as by the keeper and by a source, count once.
 
-    They go to a metered run before an unmetered one, and to the larger of two metered ones.
+    They go to a metered run before an unmetered one, to the larger of two metered ones, and else to the entry that
+    says what ran.
     """
-    counted: dict[str, list[tuple[datetime, datetime]]] = defaultdict(list)
-    energies = [run.energy_kwh for run, _ in runs]
-    for index in sorted(range(len(runs)), key=lambda index: (energies[index] is None, -(energies[index] or 0))):
-        run, of = runs[index]
+    counted: list[tuple[Use, Span]] = []
+    energies = [use.run.energy_kwh for use in uses]
+    ranks = [(kwh is None, -(kwh or 0), len(use.may_be_of)) for use, kwh in zip(uses, energies, strict=True)]
+    for index in sorted(range(len(uses)), key=ranks.__getitem__):
+        run, of, may_be_of = uses[index]
         if run.end is None:
             continue
-        twice = ((max(run.start, start), min(run.end, end)) for start, end in counted[of])
-        hours = hours_of([(run.start, run.end)])
-        own_h = hours - hours_of(span for span in twice if span[0] < span[1])
+        span = run.start, run.end
+        hours = hours_of([span])
+        own_h = hours - shared_h(span, (taken for other, taken in counted if other.may_be_of & may_be_of))
         if run.energy_kwh is None:
             kw = power_kw(history.at(run.start), of)
             energies[index] = kw * own_h if kw else None if own_h else 0.0
         elif hours:
             energies[index] = run.energy_kwh * (own_h / hours)
-        counted[of].append((run.start, run.end))
+        counted.append((uses[index], span))
     return energies
+
+
+def both_sets_ran(operation: Operation) -> bool:
+    """By entries that name them. Both then count, though one entry may be a slip."""
+    main, slow = ([run.span for run in operation.runs if run.possible_sets == {each}] for each in ("main", "slow"))
+    return any(shared_h(span, main) >= TOGETHER_H for span in slow)
 
 
 def limit_kwh_t_c(operation: Operation, history: FactHistory, energies: dict[Run, float | None]) -> float | None:
     """Where the runs have different limits, each must earn its degrees at its own."""
-    limits = {run: energy_limit_kwh_t_c(history.at(run.entry.start), run.entry.slow_fans) for run in operation.runs}
+    limits = {run: energy_limit_kwh_t_c(history.at(run.entry.start), run.fan_set == "slow") for run in operation.runs}
     if len(set(limits.values())) == 1:
         return limits[operation.runs[0]]
     known = [(kwh, limit) for run, limit in limits.items() if limit and (kwh := energies.get(run)) is not None]

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from app.advice.reasons import Reason
 from app.advice.records.fact_history import FactHistory
-from app.advice.records.lots import Lot
+from app.grain.lots import Lot
 
 NEW_LOT = timedelta(days=30)  # after a loading's end; a later change is taken for a change of the same grain
 EVE = timedelta(days=1)  # a value that is dated by the day of the loading holds from some hours before it

@@ -1,62 +1,21 @@
-"""A lot is the grain that a warehouse holds from a loading to its unloading. Its account sums energy and water."""
+"""A lot's account of energy and water."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from pydantic import AwareDatetime, BaseModel, Field
 
 from app.advice.reasons import Reason
-from app.advice.records.energy import counted_once_kwh
+from app.advice.records.energy import Use, counted_once_kwh
 from app.advice.records.fact_history import FactHistory
+from app.advice.records.operations import hours_of
 from app.advice.records.record import OperationRecord
 from app.advice.records.water import water_loss_t
-from app.grain.log import EQUIPMENT, EquipmentKind, EquipmentRun, FanRun, Handling, LogEntry, MoistureSample, start_of
+from app.grain.log import EQUIPMENT, EquipmentKind, EquipmentRun, MoistureSample
+from app.grain.lots import SECOND, Lot
+from app.grain.lots import find_lots as find_lots
 from app.grain.psychrometrics import GrainType
 from app.rounding import rounded
-
-ONE_LOADING = timedelta(days=60)  # a loading that follows another so soon goes on filling the house
-PREPARING = timedelta(days=14)  # before a loading, the house is aired and the incoming grain is sampled
-TRIAL = timedelta(hours=2)  # a run no longer than this only tests the machine
-SECOND = timedelta(seconds=1)
-
-
-@dataclass(frozen=True)
-class Lot:
-    loading: Handling | None  # the first; None for the grain that was there when the log began
-    log: tuple[LogEntry, ...]
-    until: datetime  # the next lot's loading, or the present
-    is_last: bool
-
-    @property
-    def loadings(self) -> list[Handling]:
-        return [entry for entry in self.log if isinstance(entry, Handling) and entry.kind == "loading"]
-
-    @property
-    def unloadings(self) -> list[Handling]:
-        return [entry for entry in self.log if isinstance(entry, Handling) and entry.kind == "unloading"]
-
-    @property
-    def unloaded(self) -> datetime | None:
-        """An unloading after which the grain was still cooled or sampled left some behind."""
-        end = self.unloadings[-1].end if self.unloadings else None
-        runs = (run.start for run in self.runs if self.is_last or self.until - run.start > PREPARING)
-        return end if end and all(moment < end for moment in (*runs, *(each.time for each in self.samples))) else None
-
-    @property
-    def runs(self) -> list[FanRun | EquipmentRun]:
-        """Without trials."""
-        runs = (entry for entry in self.log if isinstance(entry, FanRun | EquipmentRun))
-        return [run for run in runs if (run.end or self.until) - run.start > TRIAL]
-
-    @property
-    def samples(self) -> list[MoistureSample]:
-        """Without those that may be of the next lot's grain, be its loading logged or still to come."""
-        samples = [entry for entry in self.log if isinstance(entry, MoistureSample)]
-        end = self.unloadings[-1].end if self.unloadings else None
-        if self.is_last and end is None:
-            return samples
-        return [each for each in samples if (end and each.time < end) or self.until - each.time > PREPARING]
 
 
 class LotAccount(BaseModel):
@@ -86,23 +45,6 @@ class LotAccount(BaseModel):
     remarks: list[Reason] = Field(description="Which of its facts date from before its loading")
 
 
-def find_lots(log: Sequence[LogEntry], now: datetime) -> list[Lot]:
-    """Oldest first, like the log."""
-    lots: list[tuple[Handling | None, list[LogEntry]]] = [(None, [])]
-    last: Handling | None = None
-    for entry in (entry for entry in log if start_of(entry) <= now):
-        if isinstance(entry, Handling):
-            filling = last and last.kind == "loading" and entry.start - (last.end or last.start) <= ONE_LOADING
-            if entry.kind == "loading" and not filling:
-                lots.append((entry, []))
-            last = entry
-        lots[-1][1].append(entry)
-    ends = [loading.start - SECOND for loading, _ in lots if loading] + [now]
-    found = [Lot(loading, tuple(log), until, until == now) for (loading, log), until in zip(lots, ends, strict=True)]
-    # An empty house, too, is fumigated and inspected.
-    return [lot for lot in found if lot.is_last or lot.loading or lot.unloadings or lot.runs or lot.samples]
-
-
 def account(
     warehouse_id: str,
     lot: Lot,
@@ -115,10 +57,11 @@ def account(
     """Of the operations given, and of the samples and equipment between the two moments."""
     whole_at = next((each.start - SECOND for each in lot.unloadings if since <= each.start <= until), until)
     facts, equipment = history.at(whole_at), [entry for entry in lot.log if isinstance(entry, EquipmentRun)]
-    energies_kwh = counted_once_kwh([(run, run.kind) for run in equipment], history)
+    energies_kwh = counted_once_kwh([Use(run, run.kind, {run.kind}) for run in equipment], history)
     runs = [(run, kwh) for run, kwh in zip(equipment, energies_kwh, strict=True) if since <= run.start <= until]
     equipment_kwh = {kind: sum(kwh for run, kwh in runs if kwh and run.kind == kind) for kind in EQUIPMENT}
-    fan_kwh = sum(run.energy_kwh or 0 for each in operations for run in each.runs)
+    fan_runs = [run for each in operations for run in each.runs]
+    fan_kwh = sum(run.energy_kwh or 0 for run in fan_runs)
     sampled_t, estimated_t = (
         sum(each.water_loss_t or 0 for each in operations if each.water_from == basis)
         for basis in ("samples", "estimate")
@@ -135,7 +78,7 @@ def account(
         harvest_year=facts.harvest_year,
         operations=len(operations),
         over_limit=sum(each.within_limit is False for each in operations),
-        fan_hours=rounded(sum(each.hours or 0 for each in operations), 2),
+        fan_hours=rounded(hours_of((run.entry.start, run.entry.end) for run in fan_runs if run.entry.end), 2),
         fan_kwh=rounded(fan_kwh, 1),
         equipment_kwh={kind: rounded(kwh, 1) for kind, kwh in equipment_kwh.items()},
         equipment_unmetered=any(kwh and run.energy_kwh is None for run, kwh in runs),

@@ -3,7 +3,7 @@ judged.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal, get_args
@@ -16,6 +16,7 @@ from app.twin.runs import LONGEST_PAUSE_H
 SCAN_WITHIN = timedelta(days=7)  # of an operation's start and of its end
 
 FanSet = Literal["main", "slow", "headspace"]
+Span = tuple[datetime, datetime]
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,26 @@ class Run:
     entry: FanRun
     until: datetime  # its end; while it has none, as far as it is taken to have come
     starts_operation: bool | None = None  # the keeper's split or join
+    repeats_slow_run: bool = False  # it names no fans, and the slow ones are logged for most of its hours
+
+    @property
+    def span(self) -> Span:
+        return self.entry.start, self.until
+
+    @property
+    def names_fans(self) -> bool:
+        """A source's report that the fans ran does not say which."""
+        return self.entry.mode is not None or self.entry.slow_fans
 
     @property
     def fan_set(self) -> FanSet:
-        return "headspace" if fans_of(self.entry.mode) == "headspace" else "slow" if self.entry.slow_fans else "main"
+        if fans_of(self.entry.mode) == "headspace":
+            return "headspace"
+        return "slow" if self.entry.slow_fans or self.repeats_slow_run else "main"
+
+    @property
+    def possible_sets(self) -> set[FanSet]:
+        return {self.fan_set} if self.names_fans else {"main", "slow"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +81,7 @@ class Operation:
         return list(dict.fromkeys(run.fan_set for run in self.runs))
 
     @property
-    def spans(self) -> list[tuple[datetime, datetime]]:
+    def spans(self) -> list[Span]:
         """Of the runs that have ended."""
         return [(run.entry.start, run.entry.end) for run in self.runs if run.entry.end]
 
@@ -85,6 +102,11 @@ def group_runs(
             return True
         return operation.fans == "pile" and rest <= SCAN_WITHIN and not scanned_between(operation.until, start)
 
+    slow = [run.span for run in runs if run.fan_set == "slow"]
+    runs = [
+        run if run.names_fans else replace(run, repeats_slow_run=2 * shared_h(run.span, slow) > hours_of([run.span]))
+        for run in runs
+    ]
     operations: list[Operation] = []
     for fans in get_args(Fan):
         own: list[Operation] = []
@@ -95,6 +117,13 @@ def group_runs(
     return sorted(operations, key=lambda operation: operation.start)
 
 
-def hours_of(spans: Iterable[tuple[datetime, datetime]]) -> float:
+def hours_of(spans: Iterable[Span]) -> float:
     """Spans that overlap count once."""
     return sum(end_h - start_h for start_h, end_h in FanHours([(to_hours(a), to_hours(b)) for a, b in spans]).spans)
+
+
+def shared_h(span: Span, others: Iterable[Span]) -> float:
+    """The hours of a span that any of the others has too."""
+    return hours_of(
+        (max(span[0], start), min(span[1], end)) for start, end in others if start < span[1] and span[0] < end
+    )

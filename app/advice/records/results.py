@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 
 from app.advice.reasons import Reason
-from app.advice.records.energy import energies_kwh, limit_kwh_t_c, meter_contradicts_power
+from app.advice.records.energy import both_sets_ran, energies_kwh, limit_kwh_t_c, meter_contradicts_power
 from app.advice.records.fact_history import FactHistory
 from app.advice.records.grain_state import GrainState
 from app.advice.records.operations import SCAN_WITHIN, Operation, hours_of
@@ -80,6 +80,7 @@ def judge(
         "missing_duct": for_cooling and "main" in operation.fan_sets and not history.at(operation.start).duct,
         "run_not_for_cooling": not for_cooling,
         "meter_against_power": any(meter_contradicts_power(run, history) for run in operation.runs),
+        "both_sets_ran": both_sets_ran(operation),
     }
     return Result(
         hours=rounded(hours_of(operation.spans), 2) if operation.spans else None,

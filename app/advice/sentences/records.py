@@ -15,6 +15,7 @@ RECORD_TEMPLATES = {
         "Not the same sensors counted as buried before and after. The layers that did both times fell by {drop_c} °C."
     ),
     "meter_against_power": "The metered energy is far from the fans' power times the hours: check both.",
+    "both_sets_ran": "The main and the slow fans are logged for the same hours, so the energy of both counts.",
     "no_prediction": "There is no prediction. It needs a recent scan, the outside air, and any slow fans' airflow.",
     "grain_before_loading": "The kind of grain dates from before this lot's loading.",
     "tonnes_before_loading": "The tonnes date from before this lot's loading.",

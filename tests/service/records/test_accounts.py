@@ -15,7 +15,7 @@ from app.service.reports.depot_sheets import season_sheet
 from app.service.reports.record_card import record_card
 from tests.advice.scenes import codes
 from tests.houses import DAY, HOUR, NOON
-from tests.service.records.nights import AFTER, BEFORE, FACTS, cooled_house, log, night
+from tests.service.records.nights import AFTER, BEFORE, FACTS, FIRST, cooled_house, log, night, operations
 
 
 def test_each_lot_has_its_own_grain_and_sums(depot):
@@ -101,6 +101,35 @@ def test_hours_that_were_logged_twice_use_energy_once(depot, kind, metered_kwh, 
     for start, energy_kwh in zip((NOON, NOON + 5 * HOUR), metered_kwh, strict=True):
         log(depot, kind, start=start, end=start + 10 * HOUR, energy_kwh=energy_kwh)
     assert read_lots(depot, "a")[0].energy_kwh == expected_kwh
+
+
+@pytest.mark.parametrize(
+    ("entries", "energy_kwh", "fans"),
+    [
+        ([{}, {"slow_fans": True}], 20, [["slow"]]),
+        ([{"slow_fans": True}, {"energy_kwh": 25}], 25, [["slow"]]),
+        ([{}, {"mode": "cooling"}], 83, [["main"]]),
+        ([{"mode": "cooling"}, {"slow_fans": True}], 103, [["main", "slow"]]),
+        ([{"mode": "cooling"}, {"mode": "heat_dissipation"}], 93, [["main"], ["headspace"]]),
+    ],
+)
+def test_fan_hours_count_once_and_energy_once_for_each_set_that_is_named(depot, entries, energy_kwh, fans):
+    cooled_house(depot, nights=0, facts=FACTS | {"slow_fan_power_kw": 2, "headspace_fan_power_kw": 1})
+    for entry in entries:
+        night(depot, 0, **{"mode": None} | entry)
+    (lot,), found = read_lots(depot, "a"), operations(depot)
+    assert (lot.fan_hours, lot.energy_kwh, [each.fans for each in found]) == (10, energy_kwh, fans)
+    assert ("both_sets_ran" in codes(found[0].missing)) == (fans == [["main", "slow"]])
+    assert (found[0].limit_kwh_per_tonne_c == 0.01) == (fans == [["slow"]])
+
+
+def test_a_report_that_names_no_fans_repeats_both_sets_in_turn(depot):
+    cooled_house(depot, nights=1, facts=FACTS | {"slow_fan_power_kw": 2})
+    night(depot, 0, start=FIRST + 10 * HOUR, end=FIRST + 15 * HOUR, slow_fans=True)
+    night(depot, 0, end=FIRST + 15 * HOUR, mode=None)
+    (operation,) = operations(depot)
+    assert (operation.hours, operation.energy_kwh) == (15, 93)
+    assert "both_sets_ran" not in codes(operation.missing)
 
 
 def test_the_week_has_each_house_as_it_was_then(depot, store_kind, advise):
