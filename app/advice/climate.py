@@ -14,6 +14,7 @@ from app.simulate.climate import CLIMATES, Climate, Region
 SUBTROPICAL: tuple[Region, ...] = ("temperate_humid", "south_west", "hot_humid")
 LEAST_DAYS, WHOLE_DAYS = 10, 25  # with readings, for a month to count, and to replace an earlier year's
 MID_MONTHS = 15 + 30.44 * np.arange(12)  # days of the year
+PLAIN_SEASONS_C_DAYS = 60.0  # as two months of spring or autumn bring
 
 # Equally likely cases, in standard deviations: of a few days' temperature, and of an hour's dampness.
 SPELLS = np.array([-1.28, -0.52, 0, 0.52, 1.28])
@@ -50,6 +51,7 @@ def air_by_month(air: AirReadings, earlier: AirByMonth) -> AirByMonth:
 @dataclass(frozen=True)
 class LocalClimate:
     region: Region
+    southern: bool  # the region's seasons come half a year later
     months_measured: int
     monthly_c: Floats  # (month,), like the next
     monthly_rh_pct: Floats
@@ -66,10 +68,17 @@ class LocalClimate:
     def mean_c(self, days_of_year: Floats) -> Floats:
         return np.asarray(np.interp(days_of_year, MID_MONTHS, self.monthly_c, period=365))
 
+    def followed_c(self, start_c: float, first_day: int, lag_days: float, years: int) -> Floats:
+        """The daily course of something that closes two thirds of its gap to the air in `lag_days`."""
+        waves = np.fft.rfft(self.mean_c(first_day + np.arange(365.0)))
+        yearly_c = np.fft.irfft(waves / (1 + 2j * np.pi * np.fft.rfftfreq(365) * lag_days), 365)
+        return np.tile(yearly_c, years) + (start_c - yearly_c[0]) * np.exp(-np.arange(365 * years) / lag_days)
+
     def likely_air(self, days_of_year: Floats) -> tuple[Floats, Floats]:
         """Temperature and humidity, as (day, spell, hour of the day, dampness). It varies as the simulator's does."""
         climate, days = CLIMATES[self.region], days_of_year[:, None, None, None]
-        spell_c = 0.75 * _seasonal(climate, climate.anomaly_c, days) * SPELLS[:, None, None]  # a mean of some days
+        # A mean of some days varies less than one day.
+        spell_c = 0.75 * _seasonal(climate, climate.anomaly_c, days, self.southern) * SPELLS[:, None, None]
         mean_c = self.mean_c(days) + spell_c
         swing_c = climate.daily_swing_c * (1 - 0.35 * DAMPNESS)
         air_c = mean_c + swing_c / 2 * np.cos(2 * np.pi * (HOURS_OF_DAY[:, None] - 15) / 24)
@@ -79,31 +88,45 @@ class LocalClimate:
         return air_c, 100 * rh.clip(0.05, 1)
 
 
-def local_climate(measured: AirByMonth, region: Region | None, subtropical: bool | None) -> LocalClimate:
+def local_climate(
+    measured: AirByMonth, region: Region | None, subtropical: bool | None, zone_is_southern: bool = False
+) -> LocalClimate:
     """One year's month may have been unusual, so only half of its own difference from the region is believed."""
     index = np.array(list(measured), int) - 1
     own = np.array([month[:2] for month in measured.values()]).reshape(-1, 2).T
+    southern = _has_southern_seasons(measured, zone_is_southern)
 
     def misfit(name: Region) -> float:
-        off_c, off_pct = own - _normals(CLIMATES[name])[:, index]
+        off_c, off_pct = own - _normals(CLIMATES[name], southern)[:, index]
         return float((off_c**2 + (off_pct / 5) ** 2).sum())
 
     fitting = [name for name in CLIMATES if subtropical is None or (name in SUBTROPICAL) == subtropical]
     usual: Region = "temperate_humid" if subtropical else "temperate_dry"
     region = region or min([usual, *fitting], key=misfit)
-    normals = _normals(CLIMATES[region])
+    normals = _normals(CLIMATES[region], southern)
     offsets = own - normals[:, index]
     common = offsets.sum(1, keepdims=True) / (len(index) + 3)
     corrected = normals + common
     corrected[:, index] += (offsets - common) / 2
-    return LocalClimate(region, len(index), corrected[0], corrected[1].clip(10, 95))
+    return LocalClimate(region, southern, len(index), corrected[0], corrected[1].clip(10, 95))
 
 
-def _normals(climate: Climate) -> Floats:
+def _has_southern_seasons(measured: AirByMonth, zone_is_southern: bool) -> bool:
+    """The time zone decides, until the air has plainly warmed or cooled with one hemisphere's summer."""
+    if not measured:
+        return zone_is_southern
+    mean_c, _, days = np.array(list(measured.values())).T
+    july = np.cos(2 * np.pi * (np.array(list(measured)) - 7) / 12)
+    northern_c_days = float((days * (july - np.average(july, weights=days))) @ mean_c)
+    return zone_is_southern if abs(northern_c_days) < PLAIN_SEASONS_C_DAYS else northern_c_days < 0
+
+
+def _normals(climate: Climate, southern: bool) -> Floats:
     """(temperature or humidity, month)"""
-    return np.stack([_seasonal(climate, pair, MID_MONTHS) for pair in (climate.mean_c, climate.rh_pct)])
+    return np.stack([_seasonal(climate, pair, MID_MONTHS, southern) for pair in (climate.mean_c, climate.rh_pct)])
 
 
-def _seasonal(climate: Climate, january_and_july: tuple[float, float], days_of_year: Floats) -> Floats:
-    summer = (1 - np.cos(2 * np.pi * (days_of_year - 15 - climate.lag_days) / 365)) / 2
+def _seasonal(climate: Climate, january_and_july: tuple[float, float], days_of_year: Floats, southern: bool) -> Floats:
+    coldest_day = 15 + climate.lag_days + southern * 365 / 2
+    summer = (1 - np.cos(2 * np.pi * (days_of_year - coldest_day) / 365)) / 2
     return np.asarray(january_and_july[0] + (january_and_july[1] - january_and_july[0]) * summer)

@@ -16,11 +16,13 @@ from app.advice.reasons import Reason
 from app.grain.ageing import Ageing
 from app.grain.arrays import Flags, Floats
 from app.grain.buried import buried_sensors
+from app.grain.clock import lies_south
 from app.grain.daily import DailyHistory
 from app.grain.facts import WarehouseFacts
 from app.grain.field_forecast import FieldForecast
 from app.grain.interventions import empty_days
 from app.grain.log import Handling, LogEntry, Sealing
+from app.grain.lots import find_lots
 from app.grain.places.geometry import Geometry
 from app.grain.places.layout import Layout
 from app.grain.quality.scans import CheckedScans, geometry_of
@@ -114,14 +116,17 @@ class Situation:
 
     @cached_property
     def climate(self) -> LocalClimate:
-        return local_climate(self.air_by_month, self.climate_region, self.facts.subtropical)
+        return local_climate(self.air_by_month, self.climate_region, self.facts.subtropical, lies_south(self.zone))
 
-    def mean_outside_c(self, days: float) -> float | None:
+    def last_air(self, days: float, days_ago: float = 0) -> AirReadings:
+        return self.air.between(self.now - timedelta(days_ago + days), self.now - timedelta(days_ago))
+
+    def mean_outside_c(self, days: float, days_ago: float = 0) -> float | None:
         """Over the last days; None without a reading."""
-        return _mean(self.air.between(self.now - timedelta(days), self.now).outside_c)
+        return _mean(self.last_air(days, days_ago).outside_c)
 
-    def mean_headspace_c(self, days: float) -> float | None:
-        return _mean(self.air.between(self.now - timedelta(days), self.now).inside_c)
+    def mean_headspace_c(self, days: float, days_ago: float = 0) -> float | None:
+        return _mean(self.last_air(days, days_ago).inside_c)
 
     @property
     def weather_credit(self) -> list[Reason]:
@@ -167,6 +172,17 @@ class Situation:
     def empty_days(self) -> Flags:
         """By day of the history; a single False without one."""
         return empty_days(self.history) if self.history else np.zeros(1, bool)
+
+    @cached_property
+    def filled_on(self) -> date | None:
+        """When the lot's first loading ended, or the day after the house was last seen empty if that is later."""
+        history, known, loading = self.history, self.ageing, find_lots(self.log, self.now)[-1].loading
+        days = [min(loading.end or self.now, self.now).astimezone(self.zone).date()] if loading else []
+        if history:
+            days += [history.day(index + 1) for index in np.flatnonzero(self.empty_days)[-1:]]
+            # The earlier record remembers empty days from before the readings.
+            days += [known.filled_on] if known and known.filled_on and known.filled_on <= history.first_day else []
+        return max(days, default=None)
 
 
 def _mean(values: Floats) -> float | None:

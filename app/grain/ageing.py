@@ -4,6 +4,7 @@ A warm day is a day of ageing at 20 °C; ageing doubles with every 5.7 °C. Grai
 days, then depends on its kind and moisture alone.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -17,11 +18,17 @@ from app.grain.daily import DailyHistory
 from app.grain.psychrometrics import GrainType
 
 LifeModelName = Literal["wheat_germination", "corn_mould"]
+DOUBLING_C = 5.7
 
 
 def warm_days(grain_c: Floats) -> Floats:
     """How many days at 20 °C age the grain as much as one at this temperature."""
-    return np.asarray(2 ** ((grain_c - 20) / 5.7))
+    return np.asarray(2 ** ((grain_c - 20) / DOUBLING_C))
+
+
+def temperature_ageing_c(warm_days_a_day: float) -> float:
+    """The temperature at which grain ages at that pace."""
+    return 20 + DOUBLING_C * math.log2(warm_days_a_day)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cache
+from importlib.resources import files
 
 import numpy as np
 
@@ -37,6 +39,18 @@ def to_local(times_utc: Times, zone: tzinfo) -> Times:
 def to_utc(times_local: Times, zone: tzinfo) -> Times:
     """The hour that daylight saving repeats is read as its first pass."""
     return times_local - _offsets(times_local, lambda moment: moment.replace(tzinfo=zone))
+
+
+def lies_south(zone: tzinfo) -> bool:
+    """Of the equator, by the zone's own city. UTC, fixed offsets and old aliases have none."""
+    return str(zone) in _southern_zones()
+
+
+@cache
+def _southern_zones() -> frozenset[str]:
+    lines = (files("tzdata.zoneinfo") / "zone.tab").read_text("utf-8").splitlines()
+    rows = (line.split("\t") for line in lines if not line.startswith("#"))
+    return frozenset(name for _, coordinates, name, *_ in rows if coordinates.startswith("-"))
 
 
 def _offsets(times: Times, place: Callable[[datetime], datetime]) -> np.typing.NDArray[np.timedelta64]:

@@ -34,3 +34,24 @@ def test_a_few_days_do_not_replace_last_years_month():
     last_year = {1: MonthlyAir(-4.0, 45, 31)}
     assert air_by_month(air_of(START + 300 * HOUR, np.full(300, 9.0)), last_year) == last_year
     assert air_by_month(air_of(START + 700 * HOUR, np.full(700, 9.0)), last_year)[1].mean_c == 9
+
+
+def half_a_year_on(months):
+    return {(month + 5) % 12 + 1: air for month, air in months.items()}
+
+
+@pytest.mark.parametrize("region", ["temperate_dry", "hot_humid"])
+@pytest.mark.parametrize(("days", "zone_is_southern"), [(0, True), (31, True), (365, True), (120, False)])
+def test_a_southern_depot_has_the_same_climate_half_a_year_on(region, days, zone_is_southern):
+    months = measured(region, days) if days else {}
+    north, south = (
+        local_climate(months, None, None),
+        local_climate(half_a_year_on(months), None, None, zone_is_southern),
+    )
+    assert south.region == north.region
+    assert south.monthly_c == pytest.approx(np.roll(north.monthly_c, 6), abs=0.1)
+    assert (south.coldest_day - north.coldest_day) % 365 == pytest.approx(182.5, abs=1)
+
+
+def test_a_hot_january_alone_does_not_turn_the_seasons():
+    assert not local_climate({12: MonthlyAir(23, 75, 31), 1: MonthlyAir(25, 75, 31)}, None, None).southern

@@ -1,12 +1,18 @@
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
 from app.grain.ageing import LIFE_MODELS, warm_days
+from app.grain.daily import daily_history
 from app.grain.field_forecast import FieldForecast
 from app.grain.log import Handling, MoistureSample
-from tests.advice.scenes import DAY, codes
+from app.grain.quality.scans import check_air, check_scans
+from app.simulate.climate import CLIMATES, generate_weather
+from app.simulate.design import Design, Instruments
+from app.simulate.warehouse import simulate
+from tests.advice.scenes import DAY, ZONE, codes, scene
 from tests.advice.summer.seasons import JULY, advised, house
 
 
@@ -21,7 +27,7 @@ def test_wheat_keeps_as_long_as_published(grain_c, days):
 
 def test_twenty_days_at_20_degrees():
     life = life_of(moisture_pct=14.5)
-    assert (life.whole.warm_days, life.whole.used_share, life.whole.days_left) == (20.1, 0.156, 108)
+    assert (life.whole.warm_days, life.whole.used_share) == (20.1, 0.156)
     assert (life.worst.warm_days, life.worst_place.text) == (22.3, "Row 2, column 4, layer 1")
     assert (life.model, codes(life.notes)) == (
         "wheat_germination",
@@ -33,6 +39,22 @@ def test_the_days_left_follow_the_forecast():
     situation = house((20,) * 4, 24, 25, moisture_pct=14.5)
     hot = FieldForecast(situation.today, np.full((30, 2, 4, 4), 31.4), *[np.empty(0)] * 3)
     assert advised(replace(situation, forecast=hot)).storage_life.whole.days_left == 108 // 4
+
+
+@pytest.mark.parametrize("day", [45, 240])
+def test_the_days_left_are_those_that_a_closed_house_turns_out_to_have(day):
+    start = datetime(2024, 1, 1, tzinfo=UTC)
+    weather = generate_weather(CLIMATES["temperate_dry"], start, 24 * 1000, seed=1)
+    simulated, now = simulate(Design(temperature_c=8), weather, [], Instruments()), start + day * DAY
+    scans, air = check_scans(simulated.scans), check_air(simulated.air)
+    known = scans.between(None, now), air.between(None, now)
+    situation = replace(
+        scene(now=now, moisture_pct=13), scans=known[0], air=known[1], history=daily_history(*known, ZONE)
+    )
+    life = advised(situation).storage_life.whole
+    later_c = daily_history(scans, air, ZONE).filled_c[len(situation.history) :]
+    used = life.warm_days + (warm_days(later_c) * situation.grain_shares).sum((1, 2, 3)).cumsum()
+    assert life.days_left == pytest.approx(np.searchsorted(used, LIFE_MODELS["wheat"].safe_warm_days(13)), rel=0.2)
 
 
 def test_a_wet_month_still_counts_after_drying():

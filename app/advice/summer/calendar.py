@@ -33,13 +33,13 @@ def end_of_heat(situation: Situation, limit_c: float) -> date:
 
 def lowest_outside_c(situation: Situation) -> float | None:
     """Of the last week."""
-    week_c = situation.air.between(situation.now - timedelta(days=7), situation.now).outside_c
+    week_c = situation.last_air(days=7).outside_c
     return float(np.nanmin(week_c)) if np.isfinite(week_c).any() else None
 
 
 def cold_air_from(situation: Situation, air_c: float, max_rh_pct: float, within_days: int) -> date | None:
     """When a tenth of a week is expected to be this cold and dry, if the last week's air moves on with the climate."""
-    week = situation.air.between(situation.now - timedelta(days=7), situation.now)
+    week = situation.last_air(days=7)
     week = week.select(np.isfinite(week.outside_c))
     if not len(week):
         return None

@@ -18,6 +18,7 @@ MEAN_TRENDS = 2  # the mean answers slowly, so its trend is carried on for this 
 ABOVE_LIMIT_C = 1.0  # the most by which a setpoint passes the limit: no sensor sees the very surface
 LOWEST_SETPOINT_C = 16.0
 HELD_DAYS, STILL_C = 10, 0.8
+LAGS_DAYS, RECOVERED_C = 7, 0.5
 OUTSIDE_COLDER_C = 2.0  # than a cooled headspace, for the fans to take over from what cools it
 COOLED_C, FAR_COOLED_C, HOT_DAYS_C = 1.5, 4.0, 24.0
 
@@ -33,7 +34,17 @@ def is_cooled(situation: Situation, pile: Pile) -> bool:
     is_within_reach = inside_c >= LOWEST_SETPOINT_C - 0.5  # winter's clear nights, too, can chill a roof
     is_below_grain = inside_c <= pile.mean_c - COOLED_C and inside_c < pile.layers_c[0]
     is_below_air = inside_c <= outside_c - COOLED_C or _is_held_below_air(situation, inside_c)
-    return is_within_reach and is_below_grain and is_below_air
+    return is_within_reach and is_below_grain and is_below_air and not _lags_behind_warm_spell(situation)
+
+
+def _lags_behind_warm_spell(situation: Situation) -> bool:
+    """The air itself was lately cold enough to take the headspace this low, and it has been warming since."""
+    inside_c = situation.mean_headspace_c(1)
+    days = ((situation.mean_headspace_c(1, ago), situation.mean_outside_c(1, ago)) for ago in range(1, LAGS_DAYS + 1))
+    return inside_c is not None and any(
+        then_c is not None and air_c is not None and air_c < inside_c and then_c < inside_c - RECOVERED_C
+        for then_c, air_c in days
+    )
 
 
 def _is_held_below_air(situation: Situation, inside_c: float) -> bool:

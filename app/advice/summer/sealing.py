@@ -6,7 +6,6 @@ import numpy as np
 
 from app.advice.reasons import Reason
 from app.advice.situation import Situation
-from app.advice.storage_life import filled_on
 from app.advice.summer.calendar import AUTUMN, MIDSUMMER, SPRING, day_in_year
 from app.advice.summer.reports import SummerSealing
 from app.grain.log import SpringSealing
@@ -19,7 +18,7 @@ def summer_sealing(situation: Situation, previous: SummerSealing | None) -> Summ
     """As logged, or else as it is due. It is over once a spell of air after midsummer was colder than the grain."""
     present, spells = day_in_year(situation), _spells(situation)
     is_autumn = present > AUTUMN or any(day > MIDSUMMER and gap_c < 0 for day, gap_c in spells)
-    filled, entries = filled_on(situation) or date.min, [e for e in situation.log if isinstance(e, SpringSealing)]
+    filled, entries = situation.filled_on or date.min, [e for e in situation.log if isinstance(e, SpringSealing)]
     this_year = [e for e in entries if (situation.today - _day(situation, e)).days <= present + EARLIEST_SEALING_DAYS]
     if is_autumn:
         return None

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,8 +8,9 @@ from hypothesis import strategies as st
 from app.advice.reasons import Reason
 from app.advice.settings import AdviceSettings
 from app.advice.situation import DepotNews
+from app.grain.daily import daily_history
 from app.grain.log import EQUIPMENT, EquipmentRun, FanRun, Handling, Sealing
-from tests.advice.scenes import DAY, HOUR, NOW, codes
+from tests.advice.scenes import DAY, HOUR, NOW, ZONE, air_of, codes
 from tests.advice.summer.seasons import (
     CHILLER,
     CONDITIONERS,
@@ -215,6 +217,17 @@ def test_grain_that_is_hot_throughout_has_no_core():
 def test_a_mild_night_does_not_hide_a_cooled_headspace():
     situation = with_last_air(house((26, 28, 28, 27), 22.9, 19.8, now=NOW, subtropical=True), 20.2, hours=48)
     assert advised(situation).reasons[0].code == "headspace_is_cooled"
+
+
+def test_a_headspace_that_lags_behind_a_warm_spell_is_not_taken_for_cooled():
+    def is_cooled(insides_c):
+        air = air_of(NOW, np.repeat([13, 13, 16, 20, 21, 23.5], 24), 50, np.repeat(insides_c, 24), 0)
+        situation = house((23, 24, 24, 24), now=NOW, subtropical=True)
+        situation = replace(situation, air=air, history=daily_history(situation.scans, air, ZONE))
+        return "headspace_is_cooled" in codes(advised(situation).reasons)
+
+    assert not is_cooled([16.5, 15.6, 16.1, 16.6, 17.5, 18.4])
+    assert is_cooled([18.4] * 6)
 
 
 def test_logged_headspace_fans_and_the_equipment_are_told_the_same():

@@ -1,4 +1,6 @@
+from dataclasses import replace
 from datetime import date
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -59,3 +61,12 @@ def test_a_house_that_was_opened_for_a_need_is_cooled_well_past_it():
     started = advised(cold_night(20.2, log=SEALED))
     assert advised(cold_night(19.5, log=SEALED), started).mode == "cooling"
     assert advised(cold_night(19.5, log=SEALED)).mode == "none"
+
+
+def test_south_of_the_equator_april_is_for_cooling_and_october_for_sealing():
+    def in_sydney(now):
+        advice = advised(replace(cold_night(now=now), zone=ZoneInfo("Australia/Sydney")))
+        return advice.mode, advice.sealing is not None
+
+    assert in_sydney(APRIL + 20 * DAY) == ("cooling", False)
+    assert in_sydney(APRIL + 200 * DAY) == ("none", True)
