@@ -23,7 +23,7 @@ DOUBLING_C = 5.7
 
 def warm_days(grain_c: Floats) -> Floats:
     """How many days at 20 °C age the grain as much as one at this temperature."""
-    return np.asarray(2 ** ((grain_c - 20) / DOUBLING_C))
+    return np.asarray(np.exp2((grain_c - 20) / DOUBLING_C))
 
 
 def temperature_ageing_c(warm_days_a_day: float) -> float:
