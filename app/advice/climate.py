@@ -72,7 +72,8 @@ class LocalClimate:
         """The daily course of something that closes two thirds of its gap to the air in `lag_days`."""
         waves = np.fft.rfft(self.mean_c(first_day + np.arange(365.0)))
         yearly_c = np.fft.irfft(waves / (1 + 2j * np.pi * np.fft.rfftfreq(365) * lag_days), 365)
-        return np.tile(yearly_c, years) + (start_c - yearly_c[0]) * np.exp(-np.arange(365 * years) / lag_days)
+        fading_c = (start_c - yearly_c[0]) * np.exp(-np.arange(365 * years) / lag_days)
+        return np.asarray(np.tile(yearly_c, years) + fading_c)
 
     def likely_air(self, days_of_year: Floats) -> tuple[Floats, Floats]:
         """Temperature and humidity, as (day, spell, hour of the day, dampness). It varies as the simulator's does."""
