@@ -36,10 +36,6 @@ class StorageLife(BaseModel):
     notes: list[Reason] = Field(description="The model with its range, and what is not counted")
 
 
-def filled_on(situation: Situation) -> date | None:
-    return situation.filled_on
-
-
 def ageing_until(situation: Situation, until: date) -> Ageing | None:
     """It goes on from the situation's record if that is of this grain, and else begins with its readings."""
     history, known, filled = situation.history, situation.ageing, situation.filled_on

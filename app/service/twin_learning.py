@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from app.advice.fan_effects.following import follow_pile, house_of
 from app.advice.fan_effects.moisture_score import check_moisture
 from app.advice.situation import Situation
-from app.advice.storage_life import continues, filled_on, settled_ageing
+from app.advice.storage_life import continues, settled_ageing
 from app.grain.daily import daily_history
 from app.service.depot import Depot
 from app.service.situations import load_checked
@@ -46,7 +46,7 @@ def _with_earlier_ageing(depot: Depot, connection: sa.Connection, warehouse_id: 
     first_day = depot.day(first_scan)
     if known and known.first_scan == first_day and continues(known, situation):
         return situation
-    longer, begins = replace(situation, ageing=None), max(filled_on(situation) or first_day, first_day)
+    longer, begins = replace(situation, ageing=None), max(situation.filled_on or first_day, first_day)
     if begins < history.first_day:
         days = min((history.last_day - begins).days + 1, LONGEST_STORAGE_DAYS)
         scans, air = load_checked(connection, warehouse_id, situation.now, days)

@@ -11,7 +11,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from app.advice.climate import HOURS_OF_DAY, LocalClimate, day_of_year
-from app.advice.pile import STORAGE_LIMITS_C, Pile
+from app.advice.pile import Pile, class_limits_c
 from app.advice.plan.fan_sets import FanSet
 from app.advice.rules.permits import cooling_gap_c
 from app.advice.settings import AdviceSettings
@@ -112,7 +112,7 @@ def _cheapest_first(
 
 def _holding_cost(grid_c: Floats, pile: Pile, fans: FanSet) -> Floats:
     """Of a step at each temperature."""
-    limit_c = min(STORAGE_LIMITS_C.get(pile.facts.storage_class or "", [np.inf]))
+    limit_c = min(class_limits_c(pile.facts) or [np.inf])
     over_limit = OVER_LIMIT_A_DAY * fans.usual_cost_per_c * (grid_c - limit_c).clip(0)
     return np.asarray(STEP_DAYS * (fans.prices.warm_day_per_tonne * warm_days(grid_c) + over_limit))
 

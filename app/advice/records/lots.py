@@ -13,7 +13,6 @@ from app.advice.records.record import OperationRecord
 from app.advice.records.water import water_loss_t
 from app.grain.log import EQUIPMENT, EquipmentKind, EquipmentRun, MoistureSample
 from app.grain.lots import SECOND, Lot
-from app.grain.lots import find_lots as find_lots
 from app.grain.psychrometrics import GrainType
 from app.rounding import rounded
 

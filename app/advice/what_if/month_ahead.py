@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from app.advice.assess import Assessment
 from app.advice.demand.index import DemandSettings, TriggerEvent, forecast_demand, trigger_events
 from app.advice.observation import HOUR
-from app.advice.pile import STORAGE_LIMITS_C, Pile
+from app.advice.pile import Pile, class_limits_c
 from app.advice.situation import Situation
 from app.grain.arrays import Floats
 from app.grain.daily import DAILY_SCAN_HOUR
@@ -50,7 +50,7 @@ def month_ahead(
         sensors_c = field.sensors_c[passed:, in_grain].astype(np.float64)
         mean_c = situation.geometry.mean(field.sensors_c[passed:].astype(np.float64), in_grain)
         over = []
-        if pile.facts.storage_class in STORAGE_LIMITS_C:
+        if class_limits_c(pile.facts):
             excess_c = pile.storage_excess_c(field.sensors_c[passed:], in_grain, situation.geometry)
             over = np.flatnonzero((excess_c > 0).any(1)).tolist()
         events = trigger_events(forecast_demand(history, field, demand_settings), field.origin)

@@ -11,10 +11,10 @@ from app.advice.reasons import Reason
 from app.advice.records.fact_doubts import fact_doubts
 from app.advice.records.fact_history import FactValue
 from app.advice.records.lot_facts import LotFacts
-from app.advice.records.lots import find_lots
 from app.errors import InputError, explain_invalid
 from app.grain.clock import FIRST_YEAR
 from app.grain.facts import OF_THE_LOT, WarehouseFacts
+from app.grain.lots import find_lots
 from app.service.depot import Depot
 from app.store.log import load_entries
 from app.store.results.changes import record_change

@@ -12,13 +12,14 @@ from app.advice.reasons import Reason
 from app.advice.records.energy import airflow_m3_h, energies_kwh, power_kw
 from app.advice.records.grain_state import GrainState
 from app.advice.records.lot_facts import LotFacts
-from app.advice.records.lots import LotAccount, account, find_lots
+from app.advice.records.lots import LotAccount, account
 from app.advice.records.operations import Operation, Run, group_runs
 from app.advice.records.record import OperationRecord, RunLine
 from app.advice.records.results import Disturbance, Result, judge
 from app.advice.records.water import samples_around, water_loss_t
 from app.errors import NotFoundError, UnavailableError
 from app.grain.log import ENTRY, EquipmentRun, FanRun, Handling, LogEntry, start_of
+from app.grain.lots import find_lots
 from app.rounding import rounded
 from app.service.depot import Depot
 from app.service.records.authors import who_changed

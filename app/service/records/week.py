@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from app.advice.observation import DAY
-from app.advice.pile import STORAGE_LIMITS_C
+from app.advice.pile import class_limits_c
 from app.advice.records.grain_state import GrainState
 from app.advice.records.operations import hours_of
 from app.advice.records.prediction import AirSpread, air_spread
@@ -87,7 +87,7 @@ def _house(
     since, until = _span(depot, monday, now)
     facts, log = load_facts(connection, warehouse_id).at(until), [e for e, _ in load_entries(connection, warehouse_id)]
     grain = week_state(depot, connection, warehouse_id, Figures(depot, connection, warehouse_id), monday, now)
-    limits_c = STORAGE_LIMITS_C.get(facts.storage_class or "")
+    limits_c = class_limits_c(facts)
     runs = ((max(run.start, since), min(reach(depot, run, now), until)) for run in log if isinstance(run, FanRun))
     return HouseWeek(
         id=warehouse_id,
