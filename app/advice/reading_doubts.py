@@ -19,10 +19,15 @@ class ReadingDoubts(NamedTuple):
 
 
 def reading_doubts(
-    received_air: AirReadings, scans: CheckedScans, air: AirReadings, geometry: Geometry | None = None
+    received_air: AirReadings,
+    scans: CheckedScans,
+    air: AirReadings,
+    geometry: Geometry | None = None,
+    *,
+    southern: bool = False,
 ) -> ReadingDoubts:
     """`air` is `received_air` after quality control. The geometry knows the cables' names."""
-    units = {doubt.quantity: doubt.value for doubt in unit_doubts(scans, received_air)}
+    units = {doubt.quantity: doubt.value for doubt in unit_doubts(scans, received_air, southern=southern)}
     doubts = [Reason.of(f"{quantity}_unit_doubted", value=value) for quantity, value in units.items()]
     if "grain" not in units and _newest_scan_rejected(scans):
         doubts.append(Reason.of("scan_rejected"))

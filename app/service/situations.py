@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from app.advice.reading_doubts import reading_doubts
 from app.advice.situation import LOOKBACK_DAYS, DepotNews, Situation, UnreadableReport
 from app.errors import InputError, TooFewReadingsError
-from app.grain.clock import to_datetime
+from app.grain.clock import lies_south, to_datetime
 from app.grain.daily import DailyHistory, daily_history
 from app.grain.log import Handling, Sealing, start_of
 from app.grain.places.geometry import Geometry
@@ -119,7 +119,11 @@ def load_situation(
         coming=[entry for entry in known if isinstance(entry, Sealing | Handling) and entry.start > now],
         news=news,
         reading_doubts=reading_doubts(
-            received_air, scans, air, history.geometry if history else geometry_of(scans, layout)
+            received_air,
+            scans,
+            air,
+            history.geometry if history else geometry_of(scans, layout),
+            southern=lies_south(depot.zone),
         ),
         rain_times=rain_times,
         unreadable=[*unreadable, *_impossible_rain(received_air, air)],

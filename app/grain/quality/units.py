@@ -17,7 +17,7 @@ from app.grain.readings import AirReadings
 
 Quantity = Literal["grain", "air", "humidity"]
 
-# What the weather can explain in each month, north of the equator: a pile's median, and a week's median of the air.
+# What the weather can explain in each northern month: a pile's median, and a week's median of the air.
 WARMEST_PILE_C = (32, 32, 34, 35, 37, 38, 38, 38, 38, 37, 35, 32)
 WARMEST_AIR_C = (33, 34, 38, 42, 48, 50, 50, 50, 48, 42, 38, 33)
 COLDEST_AIR_C = (-45, -45, -38, -25, -15, -8, -8, -8, -15, -25, -38, -45)
@@ -41,30 +41,34 @@ def celsius(fahrenheit: Floats | float) -> Floats:
     return np.asarray((fahrenheit - 32) / 1.8)
 
 
-def unit_doubts(scans: CheckedScans, received_air: AirReadings) -> list[UnitDoubt]:
+def unit_doubts(scans: CheckedScans, received_air: AirReadings, *, southern: bool) -> list[UnitDoubt]:
     """About the newest readings; the earlier ones are evidence."""
     levels_c = np.full(len(scans), np.nan) if scans.level_c is None else scans.level_c
-    return level_doubts(scans.times, levels_c, received_air)
+    return level_doubts(scans.times, levels_c, received_air, southern=southern)
 
 
-def level_doubts(scan_times: Times, levels_c: Floats, air: AirReadings) -> list[UnitDoubt]:
+def level_doubts(scan_times: Times, levels_c: Floats, air: AirReadings, *, southern: bool) -> list[UnitDoubt]:
     """The same, from the scans' `level_c` alone."""
     scan_times, levels_c = _known(scan_times, levels_c, codes=())
     times, outside_c = _known(air.times, air.outside_c)
-    grain, outside = _grain(scan_times, levels_c), _outside(times, outside_c)
+    grain, outside = _grain(scan_times, levels_c, southern), _outside(times, outside_c, southern)
     if grain and len(times) and abs(times[-1] - scan_times[-1]) <= WEEK:
         # Either alone may be true, but not a pile that was always this hot, in air this warm for the season.
-        air_c, month = _recent_median(times, outside_c), _month(times)
+        air_c, month = _recent_median(times, outside_c), _month(times, southern)
         always_hot = grain.value >= WARMEST_PILE_C[month] + 5 and levels_c.min() >= THAWED_F
         if (always_hot or grain.since is not None) and (outside or air_c >= WARMEST_AIR_C[month] - 7):
             certain = grain.certain or always_hot or bool(outside and outside.certain)
             grain = replace(grain, certain=certain)
             outside = outside if outside and outside.certain else UnitDoubt("air", air_c, certain)
-    doubts = grain, outside or _headspace(air), _humidity(*_known(air.times, air.outside_rh_pct, codes=(255, 999)))
+    doubts = (
+        grain,
+        outside or _headspace(air, southern),
+        _humidity(*_known(air.times, air.outside_rh_pct, codes=(255, 999))),
+    )
     return [doubt for doubt in doubts if doubt]
 
 
-def _grain(times: Times, levels_c: Floats) -> UnitDoubt | None:
+def _grain(times: Times, levels_c: Floats, southern: bool) -> UnitDoubt | None:
     if not len(times):
         return None
     level_c = float(levels_c[-1])
@@ -73,23 +77,23 @@ def _grain(times: Times, levels_c: Floats) -> UnitDoubt | None:
         return UnitDoubt("grain", level_c, not RATED_MAX_C <= level_c <= IMPOSSIBLE_PILE_C, times[start])
     if level_c < COLDEST_PILE_C:
         return UnitDoubt("grain", level_c, certain=True)
-    if level_c < WARMEST_PILE_C[_month(times)]:
+    if level_c < WARMEST_PILE_C[_month(times, southern)]:
         return None
     if level_c > IMPOSSIBLE_PILE_C:
         return UnitDoubt("grain", level_c, certain=bool(levels_c.min() > RATED_MAX_C))
     times, levels_c = times[start:], levels_c[start:]  # heat does not spread through a pile in one leap
     lately_c = levels_c[times >= times[-1] - HEATING].min()
-    heated = levels_c.min() < THAWED_F or lately_c < min(WARMEST_PILE_C[_month(times)], level_c - HEATING_C)
+    heated = levels_c.min() < THAWED_F or lately_c < min(WARMEST_PILE_C[_month(times, southern)], level_c - HEATING_C)
     return None if heated and not _whole(levels_c) else UnitDoubt("grain", level_c, certain=False)
 
 
-def _outside(times: Times, values_c: Floats) -> UnitDoubt | None:
+def _outside(times: Times, values_c: Floats, southern: bool) -> UnitDoubt | None:
     if not len(times):
         return None
     start, changed = _last_leap(times, values_c, leap_c=20, slack_c=3.0, slack_c_per_day=4.0)
     if changed:
         return UnitDoubt("air", float(values_c[-1]), True, times[start])
-    recent, month = times >= times[-1] - WEEK, _month(times)
+    recent, month = times >= times[-1] - WEEK, _month(times, southern)
     if start and _put_right(values_c[start - 1], values_c[start:]):
         recent[:start] = False
     times, values_c = times[recent], values_c[recent]
@@ -116,12 +120,12 @@ def _whole(values: Floats) -> bool:
     return bool(np.abs(values - values.round()).max() < 0.01)
 
 
-def _headspace(air: AirReadings) -> UnitDoubt | None:
+def _headspace(air: AirReadings, southern: bool) -> UnitDoubt | None:
     """Never certain, since a fire heats it too."""
     times, values_c = _known(air.times, air.inside_c)
     if not len(times) or times[-1] < air.times[-1] - np.timedelta64(1, "D"):
         return None
-    limit_c = WARMEST_AIR_C[_month(times)] + HEADSPACE_EXTRA_C
+    limit_c = WARMEST_AIR_C[_month(times, southern)] + HEADSPACE_EXTRA_C
     start, changed = _last_leap(times, values_c, leap_c=25, slack_c=2.0, slack_c_per_day=2.0)
     if changed or min(values_c[-1], _recent_median(times, values_c)) > limit_c:
         return UnitDoubt("air", float(values_c[-1]), False, times[start] if changed else None)
@@ -175,6 +179,6 @@ def _recent_median(times: Times, values_c: Floats) -> float:
     return float(np.median(values_c[times >= times[-1] - WEEK]))
 
 
-def _month(times: Times) -> int:
-    """Of the last time, from 0."""
-    return int(times[-1].astype("datetime64[M]").astype(int) % 12)
+def _month(times: Times, southern: bool) -> int:
+    """The northern month, from 0, that has the season of the last time."""
+    return (int(times[-1].astype("datetime64[M]").astype(int)) + 6 * southern) % 12

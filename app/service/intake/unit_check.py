@@ -2,11 +2,12 @@
 
 from dataclasses import fields, replace
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 
 from app.errors import InputError
-from app.grain.clock import to_datetime
+from app.grain.clock import lies_south, to_datetime
 from app.grain.quality.air import FOG_OVERSHOOT_PCT
 from app.grain.quality.scans import CheckedScans, Verdict, check_scans
 from app.grain.quality.traces import RATED_MAX_C
@@ -56,15 +57,15 @@ def unit_findings(
 
 def check_weather_units(depot: Depot, weather: AirReadings, options: ReadOptions) -> None:
     """Raises InputError at any doubt, since a forecast is easily sent again and nothing later withholds for it."""
-    no_scans = np.empty(0, "datetime64[s]"), np.empty(0)
+    air_doubts = partial(level_doubts, np.empty(0, "datetime64[s]"), np.empty(0), southern=lies_south(depot.zone))
     first_week = weather.select(weather.times <= weather.times[0] + np.timedelta64(EVIDENCE))
-    doubts = [*level_doubts(*no_scans, first_week), *level_doubts(*no_scans, weather)]
+    doubts = [*air_doubts(first_week), *air_doubts(weather)]
     with depot.store.read() as connection:
         first = to_datetime(weather.times[0])
         stored = (load_air(connection, name, first - EVIDENCE, first - SECOND) for name in warehouse_ids(connection))
         measured = next((air for air in stored if np.isfinite(air.outside_c).any()), AirReadings.empty())
     first_day = weather.select(weather.times <= weather.times[0] + np.timedelta64(1, "D"))
-    leaps = level_doubts(*no_scans, _joined(measured, first_day))
+    leaps = air_doubts(_joined(measured, first_day))
     doubts += [replace(doubt, since=None) for doubt in leaps if doubt.since == weather.times[0]]
     for doubt in doubts:
         if not _insisted(doubt, options):
@@ -88,7 +89,7 @@ def _doubts(depot: Depot, warehouse_id: str, scans: CheckedScans | None, air: Ai
         if len(air):
             first = to_datetime(air.times[0])
             air = _joined(load_air(connection, warehouse_id, first - EVIDENCE, first - SECOND), air)
-    return level_doubts(times, levels_c, air)
+    return level_doubts(times, levels_c, air, southern=lies_south(depot.zone))
 
 
 def _has_heat(scans: CheckedScans) -> bool:
