@@ -14,7 +14,7 @@ from app.grain.arrays import Flags, Floats
 from app.grain.clock import to_datetime
 from app.grain.daily import usable
 from app.grain.facts import WarehouseFacts
-from app.grain.log import Handling, MoistureSample
+from app.grain.log import MoistureSample
 from app.grain.places.geometry import Geometry
 from app.grain.quality.air import check_air
 
@@ -163,8 +163,8 @@ def _inside_c(situation: Situation, span: timedelta) -> Floats:
 
 
 def valid_sample(situation: Situation, settings: AdviceSettings) -> MoistureSample | None:
-    """A sample from before the last loading began is of other grain."""
-    loadings = [entry.start for entry in situation.log if isinstance(entry, Handling) and entry.kind == "loading"]
-    since = max([situation.now - settings.max_moisture_age_days * DAY, *loadings])
+    """A top-up leaves the sampled grain in the house, and as wet as it was."""
+    since, filled = situation.now - settings.max_moisture_age_days * DAY, situation.lot.last_filled
+    since = max(since, filled or since)
     samples = [entry for entry in situation.log if isinstance(entry, MoistureSample) and entry.time >= since]
     return max(reversed(samples), key=lambda sample: sample.time, default=None)

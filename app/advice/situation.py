@@ -22,7 +22,7 @@ from app.grain.facts import WarehouseFacts
 from app.grain.field_forecast import FieldForecast
 from app.grain.interventions import empty_days
 from app.grain.log import Handling, LogEntry, Sealing
-from app.grain.lots import find_lots
+from app.grain.lots import Lot, find_lots
 from app.grain.places.geometry import Geometry
 from app.grain.places.layout import Layout
 from app.grain.quality.scans import CheckedScans, geometry_of
@@ -174,9 +174,13 @@ class Situation:
         return empty_days(self.history) if self.history else np.zeros(1, bool)
 
     @cached_property
+    def lot(self) -> Lot:
+        return find_lots(self.log, self.now)[-1]
+
+    @cached_property
     def filled_on(self) -> date | None:
         """When the lot's first loading ended, or the day after the house was last seen empty if that is later."""
-        history, known, loading = self.history, self.ageing, find_lots(self.log, self.now)[-1].loading
+        history, known, loading = self.history, self.ageing, self.lot.loading
         days = [min(loading.end or self.now, self.now).astimezone(self.zone).date()] if loading else []
         if history:
             days += [history.day(index + 1) for index in np.flatnonzero(self.empty_days)[-1:]]

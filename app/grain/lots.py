@@ -25,6 +25,11 @@ class Lot:
         return [entry for entry in self.log if isinstance(entry, Handling) and entry.kind == "loading"]
 
     @property
+    def last_filled(self) -> datetime | None:
+        """When the last loading that was no top-up began. An earlier sample does not stand for this grain."""
+        return next(iter(_fillings(self.log).values()))[-1].start if self.loading else None
+
+    @property
     def unloadings(self) -> list[Handling]:
         return [entry for entry in self.log if isinstance(entry, Handling) and entry.kind == "unloading"]
 

@@ -2,9 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from app.advice.observation import observe
 from app.grain.log import Handling, MoistureSample
 from app.grain.lots import find_lots
-from tests.advice.scenes import DAY, HOUR, NOW, ZONE, scene
+from tests.advice.scenes import DAY, HOUR, NOW, SETTINGS, ZONE, scene
 
 
 def moved(days_ago, hours, kind="loading"):
@@ -32,3 +33,11 @@ FIRST, UNLOADED = moved(300, 72), moved(100, 48, "unloading")
 def test_the_records_and_the_storage_life_begin_with_the_same_loading(log, loading):
     assert find_lots(log, NOW)[-1].loading == loading
     assert replace(scene(), log=log).filled_on == loading.end.astimezone(ZONE).date()
+
+
+@pytest.mark.parametrize(("hours", "moisture_pct"), [(2, 15), (20, None)])
+def test_wet_grain_is_still_known_to_be_wet_after_a_top_up(hours, moisture_pct):
+    situation = scene(
+        moisture_pct=None, log=[FIRST, MoistureSample(time=NOW - 9 * DAY, moisture_pct=15), moved(5, hours)]
+    )
+    assert observe(situation, SETTINGS).pile.moisture_pct == moisture_pct

@@ -13,7 +13,8 @@ from app.advice.records.prediction import AirSpread, air_spread
 from app.errors import InputError
 from app.grain.clock import FIRST_YEAR, end_of_day, start_of_day
 from app.grain.facts import WarehouseFacts
-from app.grain.log import EntryKind, FanRun, Handling, LogEntry, MoistureSample, Period
+from app.grain.log import EntryKind, FanRun, LogEntry, MoistureSample, Period
+from app.grain.lots import find_lots
 from app.grain.quality.air import check_air
 from app.rounding import rounded
 from app.service.depot import Depot
@@ -105,13 +106,9 @@ def _house(
 
 
 def last_sample_of_the_lot(log: list[LogEntry], until: datetime) -> MoistureSample | None:
-    """One from before the last loading began is of other grain."""
-    for entry in reversed(log):
-        if isinstance(entry, MoistureSample) and entry.time <= until:
-            return entry
-        if isinstance(entry, Handling) and entry.kind == "loading" and entry.start <= until:
-            break
-    return None
+    lot = find_lots(log, until)[-1]
+    samples = [entry for entry in lot.log if isinstance(entry, MoistureSample)]
+    return samples[-1] if samples and samples[-1].time >= (lot.last_filled or samples[-1].time) else None
 
 
 def _falls_in(entry: LogEntry, since: datetime, until: datetime) -> bool:
