@@ -14,18 +14,21 @@ from tests.processes import Service
 
 AIMS_MS = {1: 100, 16: 500}  # the 99th percentile, by the number of clients
 REQUESTS = {1: 100, 16: 320}
+PATIENCE_S = 10  # after which a slow route is asked no more
 PREFIX = "/api/v1"
 MIXED = "All routes, mixed"
 CACHED = [f"/warehouses/{{warehouse_id}}/{path}" for path in ("fields/days", "fields", "history", "report")]
+WORKBOOKS = ["/plan", "/report/week", "/report/season", "/warehouses/{warehouse_id}/report/card"]
 # The routes that assess a changed warehouse on the spot, and how often each is asked then.
 ASSESSING = {"/warehouses/{warehouse_id}/advice": 50, "/warehouses/{warehouse_id}/report": 50}
-ASSESSING |= {"/warehouses": 3, "/changes": 3}
+ASSESSING |= {"/warehouses": 3, "/changes": 3, "/plan": 2}
 
 
 def time_routes(service: Service, warehouses: Sequence[str], empty_cache: Callable[[], None]) -> None:
     """One client finds nothing in memory: the cache is emptied first, and it asks for each warehouse once."""
     routes, rows, missed = read_routes(service), [], []
-    for name, chosen in ({route.removeprefix(PREFIX): [route] for route in routes} | {MIXED: routes}).items():
+    singly = [*routes, *(f"{PREFIX}{path}?format=xlsx" for path in WORKBOOKS)]
+    for name, chosen in ({route.removeprefix(PREFIX): [route] for route in singly} | {MIXED: routes}).items():
         rows.append([name])
         if name == MIXED or name in CACHED:
             empty_cache()
@@ -76,6 +79,8 @@ def latencies_ms(
     order = chance.sample(warehouses, len(warehouses))
     paths = [chance.choice(routes).format(warehouse_id=order[number % len(order)]) for number in range(requests)]
 
+    gives_up = time.perf_counter() + PATIENCE_S * (1 if len(routes) == 1 else 3)
+
     def client(number: int) -> list[float]:
         connection, waits_s = http.client.HTTPConnection("127.0.0.1", service.port, timeout=120), []
         headers = {"Authorization": service.api.headers["Authorization"], "Accept-Encoding": "gzip"}
@@ -86,6 +91,8 @@ def latencies_ms(
             body = response.read()
             waits_s.append(time.perf_counter() - start)
             assert response.status == 200, (path, body)
+            if time.perf_counter() > gives_up:
+                break
         connection.close()
         return waits_s
 
