@@ -1,11 +1,23 @@
 """Failures that a user can act on. They are shown as their message, without a traceback."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
+
+from app.wording.callers import Key
+from app.wording.invalid import cause_of
+from app.wording.messages import Joined, Message
 
 
 class GranairError(Exception):
-    """The message names the cause and, where there is one, the remedy."""
+    """The message names the cause and, where there is one, the remedy.
+
+    It is a `Message`, unless only a command or the settings can raise it.
+    """
+
+    @property
+    def message(self) -> Message:
+        return self.args[0] if self.args and isinstance(self.args[0], Message) else Message.plain(str(self))
 
 
 class InputError(GranairError):
@@ -32,18 +44,7 @@ class UnavailableError(GranairError):
     """The store, a source or a device does not answer; trying again later may help."""
 
 
-def explain_invalid(problems: Iterable[Mapping[str, Any]]) -> str:
-    """Pydantic's errors by key. The values are left out, since one may be a password."""
-    causes = ((".".join(map(str, problem["loc"])), _cause(problem)) for problem in problems)
-    return "; ".join([f"{key}: {cause}" if key else cause for key, cause in causes][:10])
-
-
-def invalid_fields(problems: Iterable[Mapping[str, Any]]) -> dict[str, str]:
-    """The same by the last part of each key, which is a form's name for the field."""
-    return {str(problem["loc"][-1]): _cause(problem) for problem in problems if problem["loc"]}
-
-
-def _cause(problem: Mapping[str, Any]) -> str:
-    if problem["type"] == "union_tag_not_found":
-        return f"the key {problem['ctx']['discriminator']} is missing"
-    return "unknown key" if problem["type"] == "extra_forbidden" else str(problem["msg"]).removeprefix("Value error, ")
+def explain_invalid(problems: Iterable[Mapping[str, Any]], most: int = 10) -> Message:
+    """Pydantic's errors by key."""
+    causes = (cause_of(problem).at(Key(*problem["loc"])) for problem in islice(problems, most))
+    return Message("invalid", "{causes}", causes=Joined(causes, "; "))

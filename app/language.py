@@ -12,9 +12,13 @@ Language = Literal["zh", "en"]
 _current: ContextVar[Language] = ContextVar("language", default="en")
 
 
-def translate(text: str) -> str:
-    """The English text in the current language; as it is where the catalogue lacks it."""
-    return catalogue(_current.get()).get(text, text)
+def translate(text: str, context: str | None = None) -> str:
+    """The English text in the current language; as it is where the catalogue lacks it. `context` is its msgctxt."""
+    return catalogue(_current.get()).get(catalogue_key(text, context), text)
+
+
+def catalogue_key(text: str, context: str | None) -> str:
+    return f"{context}\x04{text}" if context else text  # as gettext does
 
 
 def current_language() -> Language:
@@ -39,5 +43,6 @@ def catalogue(language: Language) -> dict[str, str]:
     texts: dict[str, str] = {}
     for path in sorted((Path(__file__).parent / "locale" / language).glob("*.po")):
         with path.open("rb") as file:
-            texts |= {str(entry.id): str(entry.string) for entry in read_po(file, abort_invalid=True) if entry.id}
+            entries = filter(lambda entry: entry.id, read_po(file, abort_invalid=True))
+            texts |= {catalogue_key(str(entry.id), entry.context): str(entry.string) for entry in entries}
     return texts

@@ -12,6 +12,7 @@ from fastapi.security import HTTPBearer
 from app.service.admin.keys import Key, Role, find_key
 from app.service.admin.sessions import session_key
 from app.service.depot import Depot
+from app.wording.messages import Message, Term
 
 CSRF_HEADER = "X-CSRF-Token"
 
@@ -67,14 +68,33 @@ async def presented_key(request: Request) -> tuple[Key | None, str]:
 async def _check_key(request: Request, role: Role) -> None:
     key, secret = await presented_key(request)
     if key is None:
-        raise HTTPException(401, "Send a valid key as 'Authorization: Bearer KEY'", {"WWW-Authenticate": "Bearer"})
+        raise HTTPException(
+            401,
+            Message("key_needed", "Send a valid key as 'Authorization: Bearer KEY'"),
+            {"WWW-Authenticate": "Bearer"},
+        )
     request.state.key = key  # before it may be refused, for the audit log
     if request.method != "GET" and "authorization" not in request.headers:
         sent = request.headers.get(CSRF_HEADER, "")
         if not hmac.compare_digest(sent.encode(), csrf_token(secret).encode()):
-            raise HTTPException(403, f"A change made with the sign-in cookie needs the header {CSRF_HEADER}")
+            raise HTTPException(
+                403,
+                Message(
+                    "csrf_token_needed",
+                    "A change made with the sign-in cookie needs the header {header}",
+                    header=CSRF_HEADER,
+                ),
+            )
     if not key.may_act_as(role):
-        raise HTTPException(403, f"This needs the role {role}; the key has the role {key.role}")
+        raise HTTPException(
+            403,
+            Message(
+                "role_too_low",
+                "This needs the role {needed}; the key has the role {role}",
+                needed=Term(role),
+                role=Term(key.role),
+            ),
+        )
 
 
 async def _depot(request: Request) -> Depot:

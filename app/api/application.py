@@ -7,9 +7,11 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import ClientDisconnect
 
 from app.api.auditing import Auditing
 from app.api.body_limit import BodyLimit
+from app.api.cancelling import Uploads
 from app.api.docs_page import install_docs
 from app.api.problems import MEDIA_TYPE, Problem, problem_response
 from app.api.response_headers import LanguageAndHeaders
@@ -65,14 +67,14 @@ def create_app(depot: Depot) -> FastAPI:
         responses={"default": problems},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.depot = depot
+    app.state.depot, app.state.uploads = depot, Uploads()
     app.add_middleware(Auditing, depot=depot)
     app.add_middleware(BodyLimit)
     app.add_middleware(LanguageAndHeaders)
     app.add_middleware(GZipMiddleware, minimum_size=4000, compresslevel=1, thread_minimum_size=32_000)
     if origins := depot.settings.cors_origins:  # they send a key of their own; the cookie never counts for them
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["Authorization"])
-    for kind in (GranairError, HTTPException, RequestValidationError, Exception):
+    for kind in (GranairError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, problem_response)
     for router in ROUTERS:
         app.include_router(router, prefix="/api/v1")

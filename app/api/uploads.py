@@ -17,8 +17,15 @@ from app.service.intake.imports import ImportReport, arrival
 from app.service.worker.children import TooMuchMemoryError, run_in_child
 from app.sources.files.formats import is_workbook
 from app.sources.limits import MAX_REQUEST_MEMORY_BYTES, SMALL_REQUEST_BYTES
+from app.wording.callers import NotForKeepers
+from app.wording.messages import Message
 
 Body = bytes | Path
+SEND_IN_PARTS = Message(
+    "send_in_parts",
+    "send it in parts{other_way}",
+    other_way=NotForKeepers(Message("or_command", ", or use granair import")),
+)
 _one_at_a_time = CapacityLimiter(1)  # those who wait for it take no thread from other requests
 
 
@@ -36,7 +43,12 @@ async def take_in(request: Request, depot: Depot, work: Callable[..., ImportRepo
             return await to_thread.run_sync(in_child, limiter=_one_at_a_time)
         except TooMuchMemoryError as error:
             raise TooLargeError(
-                f"The request is too large to read, as {error}; send it in parts, or use granair import"
+                Message(
+                    "request_too_large_to_read",
+                    "The request is too large to read, as {cause}; {remedy}",
+                    cause=error.message,
+                    remedy=SEND_IN_PARTS,
+                )
             ) from None
 
 

@@ -19,6 +19,8 @@ from app.grain.facts import WarehouseFacts
 from app.grain.log import ENTRY
 from app.language import Language, catalogue
 from app.locale.labels import LABELS
+from app.wording.form_labels import FORM_LABELS
+from app.wording.messages import Message
 
 PLOTLY = "plotly.min.js"
 MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".json": "application/json", ".svg": "image/svg+xml"}
@@ -48,7 +50,7 @@ def get_page(request: Request) -> HTMLResponse:
 async def get_asset(request: Request, version: str, name: str) -> Response:
     """The version changes with any file, so browsers keep each for good."""
     if version != _version() or (name != PLOTLY and name not in _own_files()):
-        raise HTTPException(404, "There is no such file; load the page again")
+        raise HTTPException(404, Message("no_such_asset", "There is no such file; load the page again"))
     headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
     media_type = MEDIA_TYPES[Path(name).suffix]
     read: Callable[[str], bytes] = _content
@@ -62,7 +64,7 @@ async def get_asset(request: Request, version: str, name: str) -> Response:
 def _own_files() -> dict[str, bytes]:
     folder = Path(__file__).parent / "static"
     paths = sorted(folder.rglob("*"))
-    shared = {"labels": LABELS, "limits": _number_limits()}
+    shared = {"labels": LABELS | FORM_LABELS, "limits": _number_limits()}
     words = {f"words.{code}.json": {"texts": catalogue(code), **shared} for code in get_args(Language)}
     return {
         **{path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.suffix in MEDIA_TYPES},

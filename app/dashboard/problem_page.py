@@ -7,6 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from app.dashboard.rendering import inline_source, security_headers, templates
 from app.language import Language, current_language, speaking
+from app.wording.messages import Message, encodable
 
 API = "/api/v1/"
 STYLE = "body { max-width: 32em; margin: 15vh auto; padding: 0 24px; font: 17px/1.5 sans-serif; }"
@@ -20,7 +21,7 @@ def is_followed_link(request: Request) -> bool:
     return by_browser and request.method == "GET" and API in request.scope["path"]
 
 
-def problem_page(request: Request, status: int, detail: str) -> HTMLResponse:
+def problem_page(request: Request, status: int, message: Message) -> HTMLResponse:
     """Its link is relative, since a proxy may put the service under a prefix. Signing in leads back here."""
     path, query = request.scope["path"].partition(API)[2], request.scope["query_string"].decode("latin-1")
     home = "../" * (path.count("/") + 2)
@@ -28,6 +29,6 @@ def problem_page(request: Request, status: int, detail: str) -> HTMLResponse:
     language = LANGUAGES.get(request.query_params.get("language"), current_language())
     with speaking(language):
         page = templates.get_template("problem.html").render(
-            status=status, detail=detail, home=home, back=back, language=language, style=STYLE
+            status=status, detail=encodable(message.spoken()), home=home, back=back, language=language, style=STYLE
         )
     return HTMLResponse(page, status, HEADERS)

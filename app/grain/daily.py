@@ -15,7 +15,9 @@ from app.grain.places.geometry import Geometry
 from app.grain.places.layout import Layout
 from app.grain.quality.scans import CheckedScans, geometry_of, padding
 from app.grain.readings import AirReadings, Grid
+from app.wording.messages import Message
 
+NO_USABLE_SCAN = Message("no_usable_scan", "there is no usable scan")
 DAILY_SCAN_HOUR = 14
 USABLE_SHARE = 0.7
 USABLE_MEMORY_DAYS = 7
@@ -102,7 +104,7 @@ def daily_history(
     local = to_local(scans.times[candidates], zone)
     days = local.astype("datetime64[D]")
     if not len(days) or (last_day and last_day < days[0].item()):
-        raise TooFewReadingsError("there is no usable scan")
+        raise TooFewReadingsError(NO_USABLE_SCAN)
     count = int((np.datetime64(last_day or days[-1], "D") - days[0]).astype(int)) + 1
     order = np.lexsort((np.abs(local - days - np.timedelta64(DAILY_SCAN_HOUR, "h")), days))
     scanned_days, nearest = np.unique(_day_index(days[order], days[0]), return_index=True)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from app.grain.psychrometrics import GrainType
 from app.strict import Strict
+from app.wording.messages import Message
 
 MoisturePct = Annotated[float, Field(ge=5, le=40, description="% wet basis")]
 
@@ -16,6 +17,7 @@ FanSetName = Literal["main", "slow"]
 Duct = Literal["floor_trench", "cage", "slow_fan"]
 AirDelivery = Literal["pressure", "suction"]
 OF_THE_LOT = ("grain", "tonnes", "depth_m", "harvest_year")  # the facts that a loading changes
+_WRITE_STAGES = Message("stages_unreadable", "write each stage as MONTH-DAY:°C, such as 11-15:15, 12-31:8")
 
 
 def dated_targets(text: str) -> list[tuple[date, float]]:
@@ -23,10 +25,13 @@ def dated_targets(text: str) -> list[tuple[date, float]]:
     targets = []
     for part in re.split("[,，;；]", text):
         if not (found := re.fullmatch(r"\s*(\d\d?)-(\d\d?)\s*[:：]\s*(-?\d\d?(?:\.\d+)?)\s*", part)):
-            raise ValueError("write each stage as MONTH-DAY:°C, such as 11-15:15, 12-31:8")
+            raise ValueError(_WRITE_STAGES)
         if not -20 <= float(found[3]) <= 30:
-            raise ValueError("a stage's target must lie between −20 and 30 °C")
-        targets.append((date(2001, int(found[1]), int(found[2])), float(found[3])))
+            raise ValueError(Message("stage_target", "a stage's target must lie between −20 and 30 °C"))
+        try:
+            targets.append((date(2001, int(found[1]), int(found[2])), float(found[3])))
+        except ValueError:
+            raise ValueError(_WRITE_STAGES) from None
     return targets
 
 

@@ -8,7 +8,9 @@ from pydantic import AfterValidator, AwareDatetime, Field, TypeAdapter, model_va
 from app.grain.clock import FIRST_YEAR
 from app.grain.facts import MoisturePct
 from app.strict import Strict
+from app.wording.messages import Message
 
+END_BEFORE_START = Message("end_before_start", "the end lies before the start")
 Mode = Literal["cooling", "anti_condensation", "dehumidification", "heat_dissipation", "conditioning"]
 SealingKind = Literal["fumigation", "controlled_atmosphere"]
 SEALED: tuple[SealingKind, ...] = get_args(SealingKind)
@@ -24,7 +26,7 @@ GAS_LINGERS = timedelta(days=14)  # grain gives a fumigant off for days after th
 
 def plausible(moment: datetime) -> datetime:
     if not FIRST_YEAR <= moment.year < 2200:
-        raise ValueError(f"the year must lie between {FIRST_YEAR} and 2199")
+        raise ValueError(Message("year_implausible", "the year must lie between {first} and 2199", first=FIRST_YEAR))
     return moment
 
 
@@ -64,7 +66,7 @@ class Inspection(Strict):
     @model_validator(mode="after")
     def _names_a_whole_cable(self) -> Self:
         if (self.row is None) != (self.column is None):
-            raise ValueError("give both the row and the column, or neither")
+            raise ValueError(Message("row_and_column", "give both the row and the column, or neither"))
         return self
 
 
@@ -76,7 +78,7 @@ class Period(Strict):
     @model_validator(mode="after")
     def _ends_after_start(self) -> Self:
         if self.end and self.end < self.start:
-            raise ValueError("the end lies before the start")
+            raise ValueError(END_BEFORE_START)
         return self
 
     def covers(self, moment: datetime) -> bool:

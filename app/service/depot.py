@@ -17,6 +17,7 @@ from app.service.settings import Settings, load_settings
 from app.store.database import Store
 from app.store.operations.model_versions import ModelVersion
 from app.store.warehouses import input_revision, warehouse_ids
+from app.wording.messages import Message
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,9 @@ class Depot:
                 return end_of_day(moment.date(), self.zone)
             return moment.replace(tzinfo=moment.tzinfo or self.zone).astimezone(UTC)
         except ValueError:
-            raise InputError(f"{text!r} is no time: write 2025-05-01 or '2025-05-01 14:00'") from None
+            raise InputError(
+                Message("no_time", "{text!r} is no time: write 2025-05-01 or '2025-05-01 14:00'", text=text)
+            ) from None
 
 
 @contextmanager

@@ -26,6 +26,8 @@ from app.service.situations import load_checked
 from app.store.layouts import load_layout, save_layout
 from app.store.results.changes import record_change
 from app.store.warehouses import input_revision
+from app.wording.callers import Key
+from app.wording.messages import Message
 
 MOST_RINGS = 20
 
@@ -107,25 +109,45 @@ def _applied(layout: Layout, change: LayoutChange) -> Layout:
     named = [(cable.row, cable.column) for cable in change.cables]
     for (row, column), count in Counter(named).items():
         if count > 1:
-            raise InputError(f"the cable at row {row}, column {column} is listed twice")
+            raise InputError(
+                Message(
+                    "cable_listed_twice",
+                    "the cable at row {row}, column {column} is listed twice",
+                    row=row,
+                    column=column,
+                )
+            )
         if (row, column) not in cables:
-            raise InputError(f"no cable has readings at row {row}, column {column}")
+            raise InputError(
+                Message("no_cable_there", "no cable has readings at row {row}, column {column}", row=row, column=column)
+            )
     for place, cable in zip(named, change.cables, strict=True):
         cables[place] |= cable.model_dump(exclude_unset=True)
     ordered = [cables[place] for place in (named if len(named) == len(cables) else cables)]
     stated = change.model_dump(exclude_unset=True, exclude={"cables", "rings", "radii_m"})
     if change.rings or change.radii_m:
         if stated.setdefault("shape", "round") != "round":
-            raise InputError("rings: only a round silo has rings")
+            raise InputError(Message("rings_need_silo", "only a round silo has rings").at(Key("rings")))
         _deal_out(ordered, change.rings or (), change.radii_m)
     return Layout.model_validate(layout.model_dump() | stated | {"cables": ordered})
 
 
 def _deal_out(cables: list[dict[str, Any]], rings: tuple[int, ...], radii_m: tuple[float, ...] | None) -> None:
     if radii_m and (len(radii_m) != len(rings) or any(inner >= outer for inner, outer in pairwise(radii_m))):
-        raise InputError("radii_m: give the rings, and a radius for each, from the centre outwards")
+        raise InputError(
+            Message("radius_for_each_ring", "give the rings, and a radius for each, from the centre outwards").at(
+                Key("radii_m")
+            )
+        )
     if sum(rings) != len(cables):
-        raise InputError(f"rings: these hold {sum(rings)} cables, and the warehouse has {len(cables)}")
+        raise InputError(
+            Message(
+                "rings_miscounted",
+                "these hold {stated} cables, and the warehouse has {count}",
+                stated=sum(rings),
+                count=len(cables),
+            ).at(Key("rings"))
+        )
     turns = ((ring, 2 * pi * turn / count) for ring, count in enumerate(rings) for turn in range(count))
     for cable, (ring, angle) in zip(cables, turns, strict=True):
         x_m, y_m = (round(radii_m[ring] * part(angle), 2) + 0.0 if radii_m else None for part in (cos, sin))
@@ -136,12 +158,22 @@ def _check(layout: Layout, geometry: Geometry) -> None:
     """Slips that would misname a hot spot, or weigh the grain wrongly."""
     names = Counter(cable.name for cable in layout.cables if cable.name)
     if twice := [name for name, count in names.items() if count > 1]:
-        raise InputError(f"two cables are named {twice[0]!r}")
+        raise InputError(Message("cable_name_twice", "two cables are named {name!r}", name=twice[0]))
     if any((cable.x_m is None) != (cable.y_m is None) for cable in layout.cables):
-        raise InputError("a cable needs both x and y, or neither")
+        raise InputError(Message("x_and_y", "a cable needs both x and y, or neither"))
     places_m = Counter((cable.x_m, cable.y_m) for cable in layout.cables if cable.x_m is not None)
     if shared := [place for place, count in places_m.items() if count > 1]:
-        raise InputError("two cables hang at x {:g}, y {:g}".format(*shared[0]))
+        raise InputError(
+            Message(
+                "cables_in_one_place", "two cables hang at x {x_m:g}, y {y_m:g}", x_m=shared[0][0], y_m=shared[0][1]
+            )
+        )
     radius_m = geometry.plan.radius
     if layout.diameter_m and radius_m and radius_m > layout.diameter_m / 2 + 1e-6:
-        raise InputError(f"a cable hangs outside a silo that is {layout.diameter_m:g} m wide")
+        raise InputError(
+            Message(
+                "cable_outside_silo",
+                "a cable hangs outside a silo that is {diameter_m:g} m wide",
+                diameter_m=layout.diameter_m,
+            )
+        )

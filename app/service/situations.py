@@ -34,6 +34,7 @@ from app.store.readings.series import (
 from app.store.readings.weather import load_weather
 from app.store.reported_states import times_on
 from app.store.results.forecasts import IssuedForecast
+from app.wording.messages import Message
 
 ALL_DAYS = 100 * 365
 SECOND = timedelta(seconds=1)
@@ -51,7 +52,9 @@ def past_moment(depot: Depot, warehouse_id: str, as_of: str) -> datetime:
     """A bare date means the warehouse's last reading of that day."""
     start, now = depot.parse_time(as_of), datetime.now(UTC)
     if start > now:
-        raise InputError(f"{as_of} lies in the future; only a past moment can be replayed")
+        raise InputError(
+            Message("replay_in_future", "{moment} lies in the future; only a past moment can be replayed", moment=as_of)
+        )
     end = min(depot.parse_time(as_of, date_as_end=True), now)
     with depot.store.read() as connection:
         times = [last(connection, warehouse_id, end) for last in (last_scan_time, last_air_time)]

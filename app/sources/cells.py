@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from app.grain.arrays import Flags, Floats
+from app.wording.messages import Message, Term
 
 _FAULT = r"\?+|#[a-z/0]+[!?]?|err(or)?|故障|异常|开路|短路|断线"
 _NOTHING = re.compile(rf"[-—–_/\\*?]*|n/?a|nan|null|none|nil|\\n|无|空|缺|缺测|未测|未接|未装|{_FAULT}")
@@ -58,12 +59,22 @@ def numbers(cells: pl.Series, *, words: bool = False, whole: bool = False) -> tu
     return values, unreadable
 
 
-def no_number(name: str, text: str | None) -> str:
-    """Why a cell is refused."""
-    is_grouped = re.search(r"\d[.,\s]\d{3}\b", text or "")
-    return f"{name} {(text or '')[:60]!r} is no number" + (
-        "; write it with no mark between thousands" if is_grouped else ""
-    )
+def no_number(name: str, text: str | None) -> Message:
+    """Why a cell is refused. `name` is a `Term` for its meaning, or else its column's own name."""
+    cell = Message("the_meaning", "the {meaning}", meaning=name) if isinstance(name, Term) else name
+    if re.search(r"\d[.,\s]\d{3}\b", text or ""):
+        return Message(
+            "grouped_number",
+            "{cell} {text!r} is no number; write it with no mark between thousands",
+            cell=cell,
+            text=excerpt(text),
+        )
+    return Message("no_number", "{cell} {text!r} is no number", cell=cell, text=excerpt(text))
+
+
+def excerpt(text: str | None) -> str:
+    """As much of a cell as a message quotes."""
+    return (text or "")[:60]
 
 
 def _points_between_thousands(cells: pl.Series) -> Flags:

@@ -18,11 +18,12 @@ from app.sources.cables.mentions import BY_LABEL, Mentions, StoredHouse
 from app.sources.cables.placing import Placing
 from app.sources.headers import AIR, STATES
 from app.sources.limits import MAX_POINTS
-from app.sources.rows import Claims
+from app.sources.rows import Claims, size_text
 from app.sources.sequences import is_padding
 from app.sources.settings import PeriodKind, ReadOptions
 from app.sources.shapes import Points
 from app.sources.units import Unit
+from app.wording.messages import Message
 
 _TIME_BITS = 33  # a key is a warehouse's number followed by the time in seconds
 MAX_EMPTY_CELLS = 100_000_000
@@ -80,8 +81,8 @@ class Collector:
         self._unreadable: dict[str, list[Integers]] = defaultdict(list)
 
     @property
-    def oversized(self) -> list[str]:
-        return list(map(str, self.left_out))
+    def oversized(self) -> list[Message]:
+        return [error.message for error in self.left_out]
 
     def keys(self, names: list[str], house: Integers, times: Times) -> Integers:
         numbers = np.array([self._numbers.setdefault(name, len(self._numbers)) for name in names], np.int64)
@@ -149,7 +150,7 @@ class Collector:
             if any(mention.source[2] for mention in mentions.numbers):
                 mentions.read_beside = self._read_places(number)
             placing = self.deliveries[name].placing = Placing(name, mentions, self._stored(name), self.options)
-            self.left_out += [InputError(f"{name}: {reason}") for reason in dict.fromkeys(placing.refused.values())]
+            self.left_out += [InputError(reason.at(name)) for reason in dict.fromkeys(placing.refused.values())]
             starts[number] = len(places)
             places += [placing.places.get(mention, (0, 0)) for mention in mentions.numbers]
             if placing.lengths:
@@ -218,14 +219,24 @@ class Collector:
         numbers, boxes = keys >> _TIME_BITS, self._boxes(keys, names)
         sizes = boxes.prod(0)
         for at in np.flatnonzero(sizes > MAX_POINTS):
-            span = f"a scan of {names[numbers[at]]} spans {'x'.join(map(str, boxes[:, at]))} points"
-            self.left_out.append(TooLargeError(f"{span}; the limit is {MAX_POINTS:,} a warehouse"))
+            reason = Message(
+                "scan_too_large",
+                "a scan of {warehouse} spans {grid} points; the limit is {limit:,} a warehouse",
+                warehouse=names[numbers[at]],
+                grid=size_text(boxes[:, at]),
+                limit=MAX_POINTS,
+            )
+            self.left_out.append(TooLargeError(reason))
         sizes[sizes > MAX_POINTS] = 0
         points = sum(len(part.scan) for part in self._parts)
         if sizes.sum() > min(MAX_EMPTY_CELLS, MAX_POINTS * 100 + EMPTY_CELLS_A_POINT * points) + 2 * points:
             raise TooLargeError(
-                "nearly every point has a time of its own, so the scans are almost empty: "
-                f"name the column that a scan's points share, with {self.options.column_hint('time')}"
+                Message(
+                    "scans_almost_empty",
+                    "nearly every point has a time of its own, so the scans are almost empty: "
+                    "name the column that a scan's points share, with {option}",
+                    option=self.options.column_hint("time"),
+                )
             )
         order = np.lexsort((keys, *boxes, numbers))
         starts = np.empty_like(sizes)

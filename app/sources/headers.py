@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from app.errors import InputError
 from app.sources.limits import USUAL_INDEX
 from app.sources.settings import Meaning, PeriodKind, ReadOptions
+from app.wording.messages import Joined, Message, Term
 
 AIR = ("inside_temperature", "inside_humidity", "outside_temperature", "outside_humidity", "precipitation")
 STATES: tuple[PeriodKind, ...] = get_args(PeriodKind)
@@ -118,19 +119,32 @@ def understand(names: Sequence[str], options: ReadOptions, *, needs_warehouse: b
     ignored = {plain(name) or name for name in options.ignore}
     names = ["" if (plain(name) or name.strip()) in ignored else name for name in names]
     place = _places(names, options)
-    found = f"; the columns are {', '.join(name[:40] for name in names[:20] if name)}"
+    found = Joined(name[:40] for name in names[:20] if name)
+    or_air = Message("or_for_air", ", or for air give {option}", option=options.column_hint("outside_temperature"))
 
     def require(meaning: str, other_way: str = "") -> None:
         if meaning not in place:
-            raise InputError(f"no {meaning} column: name it with {options.column_hint(meaning)}{other_way}{found}")
+            raise InputError(
+                Message(
+                    "column_missing",
+                    "no {meaning} column: name it with {option}{other_way}; the columns are {columns}",
+                    meaning=Term(meaning),
+                    option=options.column_hint(meaning),
+                    other_way=other_way,
+                    columns=found,
+                )
+            )
 
     if not options.period and place.pop("end", None) is not None and place.keys() <= {"warehouse", "time", "date"}:
-        raise InputError(f"the rows look like periods: say of what, such as {options.hint('period', 'fumigation')}")
+        hint = options.hint("period", "fumigation")
+        raise InputError(
+            Message("rows_are_periods", "the rows look like periods: say of what, such as {option}", option=hint)
+        )
     if "time" not in place and "date" in place:
         place["time"] = place.pop("date")
     require("time")
     if needs_warehouse and options.warehouse is None:
-        require("warehouse", f", or give {options.hint('warehouse', 'ID')}")
+        require("warehouse", Message("or_give", ", or give {option}", option=options.hint("warehouse", "ID")))
     if options.period:
         require("end")
         read = ("warehouse", "time", "end", options.period)
@@ -153,10 +167,13 @@ def understand(names: Sequence[str], options: ReadOptions, *, needs_warehouse: b
         _place_axes(names, place, options)
         require("temperature")
         is_placed = place.keys() & {*_ON_THE_FLOOR, "layer"}
-        require("layer", "" if is_placed else f", or for air give {options.column_hint('outside_temperature')}")
+        require("layer", "" if is_placed else or_air)
         if not place.keys() & {"cable", "z"}:
             for meaning in ("row", "column"):
-                require(meaning, f", or name the cable with {options.column_hint('cable')}")
+                require(
+                    meaning,
+                    Message("or_name_cable", ", or name the cable with {option}", option=options.column_hint("cable")),
+                )
     else:
         place = {meaning: index for meaning, index in place.items() if meaning not in _OF_A_POINT}
         free = {plain(name): index for index, name in enumerate(names) if index not in place.values()}
@@ -164,7 +181,7 @@ def understand(names: Sequence[str], options: ReadOptions, *, needs_warehouse: b
             for alias in filter(free.__contains__, aliases):
                 place.setdefault(meaning, free[alias])
         if not place.keys() & {*AIR, *STATES, "moisture"}:
-            require("temperature", f", or for air give {options.column_hint('outside_temperature')}")
+            require("temperature", or_air)
     return Header(names, place, wide, shape)
 
 
@@ -175,8 +192,16 @@ def _places(names: Sequence[str], options: ReadOptions) -> dict[str, int]:
 
     def only(indices: list[int], meaning: str) -> int:
         if len(indices) > 1:
-            both = " and ".join(repr(names[index]) for index in indices[:2])
-            raise InputError(f"{both} could both be the {meaning}: rename one, or use {options.column_hint(meaning)}")
+            raise InputError(
+                Message(
+                    "two_columns_alike",
+                    "{first!r} and {second!r} could both be the {meaning}: rename one, or use {option}",
+                    first=names[indices[0]],
+                    second=names[indices[1]],
+                    meaning=Term(meaning),
+                    option=options.column_hint(meaning),
+                )
+            )
         return indices[0]
 
     place: dict[str, int] = {}
@@ -203,6 +228,12 @@ def unmatched_columns(header: Header, options: ReadOptions) -> set[Meaning]:
     }
 
 
+def no_such_column(meaning: Meaning, options: ReadOptions) -> Message:
+    return Message(
+        "no_such_column", "{option}: no such column", option=options.column_hint(meaning, options.columns[meaning])
+    )
+
+
 def _free_axes(names: Sequence[str], place: dict[str, int]) -> dict[str, int]:
     matches = ((_AXIS.fullmatch(plain(name)), index) for index, name in enumerate(names))
     return {match[1]: index for match, index in matches if match and index not in place.values()}
@@ -222,8 +253,14 @@ def _place_axes(names: Sequence[str], place: dict[str, int], options: ReadOption
                 place["other_layer"] = index
     missing = [meaning for meaning in ("row", "column", "layer") if meaning not in place]
     if len(free) == 3 and len(missing) == 3:
-        either = " or ".join(options.column_hint("layer", names[free[axis]]) for axis in "zy")
-        raise InputError(f"it is not clear which of x, y and z is the vertical axis: say {either}")
+        either = Joined((options.column_hint("layer", names[free[axis]]) for axis in "zy"), " or ")
+        raise InputError(
+            Message(
+                "vertical_axis_unclear",
+                "it is not clear which of x, y and z is the vertical axis: say {options}",
+                options=either,
+            )
+        )
     if "cable" not in place or missing != ["row", "column"]:
         if len(free) == 3 and missing == ["row", "column"]:
             place |= free
@@ -278,5 +315,12 @@ def _wide_columns(names: Sequence[str], place: dict[str, int], options: ReadOpti
     family = sorted(max(families.values(), key=lambda columns: len(columns)))
     for expected, (number, index) in enumerate(family, min(family[0][0], 1) if family else 0):
         if number != expected:
-            raise InputError(f"the points' columns are not numbered in sequence: {names[index]!r} should be {expected}")
+            raise InputError(
+                Message(
+                    "points_out_of_sequence",
+                    "the points' columns are not numbered in sequence: {column!r} should be {expected}",
+                    column=names[index],
+                    expected=expected,
+                )
+            )
     return [index for _, index in family]

@@ -7,13 +7,14 @@ import numpy as np
 
 from app.grain.arrays import Flags, Floats, Times
 from app.grain.clock import to_datetime, to_datetime64, to_local
-from app.grain.log import GAS_LINGERS, HANDLED, SEALED
-from app.sources.cells import rain_mm, report_a_fault, says_no_end, states
+from app.grain.log import END_BEFORE_START, GAS_LINGERS, HANDLED, SEALED
+from app.sources.cells import excerpt, no_number, rain_mm, report_a_fault, says_no_end, states
 from app.sources.headers import STATES
-from app.sources.rows import Rows, Topic, quoted
+from app.sources.rows import Rows, Topic
 from app.sources.settings import RUNS, ReadOptions
 from app.sources.times import EARLIEST, TimeReader
 from app.sources.units import rain_in_mm
+from app.wording.messages import Message, Term
 
 RAIN = "precipitation"
 TOPICS: dict[str, Topic] = {**dict.fromkeys(SEALED, "gas"), **dict.fromkeys(HANDLED, "handling"), RAIN: "rain"}
@@ -47,9 +48,15 @@ def read_state_columns(rows: Rows, options: ReadOptions) -> dict[str, StateColum
 
 
 def object_to_unreadable(rows: Rows, meaning: str, column: StateColumn) -> None:
-    expected = "millimetres, or 0 for none" if meaning == RAIN else "1 while it goes on, and 0 otherwise"
     cells = rows.text(meaning)
-    rows.object_to(column.unreadable, lambda at: f"the {meaning} {quoted(cells[at])} is no number; write {expected}")
+
+    def reason(at: int) -> Message:
+        cause = no_number(Term(meaning), cells[at])
+        if meaning == RAIN:
+            return Message("rain_unreadable", "{cause}; write millimetres, or 0 for none", cause=cause)
+        return Message("state_unreadable", "{cause}; write 1 while it goes on, and 0 otherwise", cause=cause)
+
+    rows.object_to(column.unreadable, reason)
 
 
 def read_ends(rows: Rows, starts: Times, times: TimeReader, kind: str) -> list[datetime | None]:
@@ -69,8 +76,10 @@ def read_ends(rows: Rows, starts: Times, times: TimeReader, kind: str) -> list[d
     ends = ends + whole_day * np.timedelta64(timedelta(days=1), "s")
     backwards = ended & (ends < starts)
     complain = rows.refuse if kind in RUNS else rows.object_to
-    complain(np.isnat(ends) & ~goes_on, lambda at: f"{quoted(cells[at])} is no time")
-    complain(backwards, lambda _: "the end lies before the start")
+    complain(
+        np.isnat(ends) & ~goes_on, lambda at: Message("end_unreadable", "{text!r} is no time", text=excerpt(cells[at]))
+    )
+    complain(backwards, lambda _: END_BEFORE_START)
     return [to_datetime(end) if known else None for end, known in zip(ends, ended & ~backwards, strict=True)]
 
 

@@ -13,11 +13,12 @@ import polars as pl
 from app.grain.arrays import Flags, Floats, Integers
 from app.grain.places.labels import label_key
 from app.sources.cables.mentions import BY_LABEL, Mention, Mentions, StoredHouse
-from app.sources.cells import SUMMARY_WORDS, no_number, numbers, says_nothing
+from app.sources.cells import SUMMARY_WORDS, excerpt, no_number, numbers, says_nothing
 from app.sources.headers import SOURCE_LABELS
 from app.sources.limits import MAX_INDEX, MAX_LABEL_CHARACTERS, MAX_POINTS, USUAL_INDEX
-from app.sources.rows import Reason, Rows, quoted, size_text
+from app.sources.rows import Reason, Rows, outside_limit, size_text
 from app.sources.settings import ReadOptions
+from app.wording.messages import Joined, Message, Term
 
 AXES = ("row", "column", "layer")
 POSITIONS = (*AXES, "cable", "ring", "x", "y", "z", "x_m", "y_m", "other_layer", *SOURCE_LABELS)
@@ -46,7 +47,7 @@ class PointCells:
         if meaning not in self.cells:
             return np.full(len(self.of), np.nan)
         values, unreadable = numbers(self.cells[meaning], words=words, whole=whole)
-        self.refuse(unreadable, lambda at: no_number(f"the {meaning}", self.cells[meaning][at]))
+        self.refuse(unreadable, lambda at: no_number(Term(meaning), self.cells[meaning][at]))
         return values
 
     def given(self, meaning: str) -> Flags:
@@ -64,7 +65,7 @@ class PositionReader:
         self, options: ReadOptions, mentions: dict[str, Mentions], stored: Callable[[str], StoredHouse]
     ) -> None:
         self.options, self._mentions, self._stored = options, mentions, stored
-        self.remarks: set[str] = set()
+        self.remarks: set[Message] = set()
         self._bases: dict[str, int] = {}
         self._vertical: str | None = None
         self._in_metres: dict[str, bool] = {}
@@ -83,7 +84,7 @@ class PositionReader:
             for axis in (0, 1):
                 stated[axis], plain[axis] = _plain_numbers(points, AXES[axis], by_cable)
         else:
-            points.refuse(~by_cable, "the cable is missing")
+            points.refuse(~by_cable, _missing("cable"))
         _check_index(points, "layer", stated[2])
         if not plain.all():  # a label has no say in where the indices start
             stated[:2] = np.where(plain, stated[:2], stated[2])
@@ -115,8 +116,17 @@ class PositionReader:
         if "other_layer" in cells and not follows("layer", others := numbers(cells["other_layer"])[0]):
             for axis in filter(lambda axis: axis in cells and follows(axis, others), ("row", "column", "x", "y")):
                 other, vertical = (header.names[header.place[meaning]] for meaning in ("other_layer", axis))
-                reason = f"{other} says that the vertical axis is {vertical}: give {hint('layer', vertical)}"
-                points.refuse(points.usable, f"{reason}, or {self.options.hint('ignore', other)}")
+                either = Joined([hint("layer", vertical), self.options.hint("ignore", other)], " or ")
+                points.refuse(
+                    points.usable,
+                    Message(
+                        "other_vertical_axis",
+                        "{column} says that the vertical axis is {vertical}: give {options}",
+                        column=other,
+                        vertical=vertical,
+                        options=either,
+                    ),
+                )
         if "z" in cells:
             fitting = [axis for axis in "xyz" if follows(axis, layers)]
             self._vertical = self._vertical or (fitting[0] if len(fitting) == 1 else None)
@@ -124,8 +134,15 @@ class PositionReader:
             row, column = (axis for axis in "xyz" if axis != vertical)
             if not self._vertical:
                 names = [header.names[header.place[axis]] for axis in (row, column)]
-                say = f"{hint('row', names[0])} {hint('column', names[1])}"
-                points.refuse(points.usable, f"it is not clear which two of x, y and z are level: say {say}")
+                say = Joined([hint("row", names[0]), hint("column", names[1])], " ")
+                points.refuse(
+                    points.usable,
+                    Message(
+                        "level_axes_unclear",
+                        "it is not clear which two of x, y and z are level: say {options}",
+                        options=say,
+                    ),
+                )
             cells["row"], cells["column"] = cells[row], cells[column]
             del cells["x"], cells["y"], cells["z"]
 
@@ -157,22 +174,41 @@ class PositionReader:
         planes = (zeros > 1) & (zeros >= ones / 2)
         unclear = planes.any(1) & ~from_zero & np.array([name not in self._bases for name in names])
         hints = [self.options.hint("index_base", size_text(1 - axes, ",")) for axes in planes]
-        points.refuse(unclear[house], lambda at: f"only some axes seem to count from 0: give {hints[house[at]]}")
+        points.refuse(
+            unclear[house],
+            lambda at: Message(
+                "some_axes_from_zero", "only some axes seem to count from 0: give {option}", option=hints[house[at]]
+            ),
+        )
         for code in np.flatnonzero(~unclear & (np.bincount(house[usable], minlength=len(names)) > 0)):
             if self._bases.setdefault(names[code], 0 if from_zero[code] else 1) == 0:
-                self.remarks.add(f"{'' if by_cable.all() else 'rows, columns and '}layers were read as counting from 0")
+                self.remarks.add(
+                    Message("layers_from_zero", "layers were read as counting from 0")
+                    if by_cable.all()
+                    else Message("all_from_zero", "rows, columns and layers were read as counting from 0")
+                )
         return np.array([self._bases.get(name, 1) for name in names], np.int32)[house]
 
     def _check_range(self, points: PointCells, index: Integers, grids: Integers) -> None:
         hint, of = self.options.hint("index_base", "0"), points.of
-        points.refuse(index.min(0) < 0, f"an index is 0 while the others count from 1 (or give {hint})")
+        points.refuse(
+            index.min(0) < 0,
+            Message("stray_zero_index", "an index is 0 while the others count from 1 (or give {option})", option=hint),
+        )
         limits = np.where(grids > 0, grids, MAX_INDEX)[of].T
 
-        def outside(at: int) -> str:
-            limit = f"the grid {size_text(limits[:, at])}" if grids[of[at], 0] else f"the limit of {MAX_INDEX} an axis"
+        def outside(at: int) -> Message:
+            limit = outside_limit(size_text(limits[:, at]) if grids[of[at], 0] else None)
             if points.given("row")[at]:
-                return f"the point {size_text(index[:, at] + 1, ', ')} (row, column, layer) lies outside {limit}"
-            return f"the layer {index[2, at] + 1} lies outside {limit}"
+                return Message(
+                    "point_outside",
+                    "the point {point} (row, column, layer) lies outside {limit}",
+                    point=size_text(index[:, at] + 1, ", "),
+                    limit=limit,
+                )
+            return Message(
+                "layer_outside", "the layer {layer} lies outside {limit}", layer=index[2, at] + 1, limit=limit
+            )
 
         points.refuse((index - limits).max(0) >= 0, outside)
 
@@ -188,12 +224,14 @@ class PositionReader:
         cables = groups.drop("at").to_dicts()
         if not cables:
             return
-        faults = [_label_fault(cable) for cable in cables]
-        points.refuse(np.array(list(map(bool, faults)))[group], lambda at: faults[group[at]])
+        faults = {number: fault for number, cable in enumerate(cables) if (fault := _label_fault(cable))}
+        points.refuse(np.isin(np.arange(len(cables)), list(faults))[group], lambda at: faults[group[at]])
         metres = []
         for axis in ("x_m", "y_m") if {"x_m", "y_m"} <= texts.keys() else ():
             values_m, unreadable = numbers(groups[axis])
-            points.refuse(unreadable[group], f"the cable's {axis[0]} is no number")
+            points.refuse(
+                unreadable[group], Message("cable_place_no_number", "the cable's {axis} is no number", axis=axis[0])
+            )
             metres.append(values_m)
         zero = (cable["house"] for cable in cables if label_key(cable.get("cable") or "") == "0")
         self._with_cable_zero.update(points.names[code] for code in zero)
@@ -221,15 +259,28 @@ def _plain_numbers(points: PointCells, axis: str, by_cable: Flags) -> tuple[Floa
         # Beside a usual row or column, an odd one is a mistake.
         labelled = (points.count(odd) > 0) & (points.count(values <= USUAL_INDEX) == 0)
         plain &= ~(labelled[points.house] & (unreadable | ~np.isnan(values)))
-        points.refuse(plain & unreadable, lambda at: no_number(f"the {axis}", cells[at]))
+        points.refuse(plain & unreadable, lambda at: no_number(Term(axis), cells[at]))
     _check_index(points, axis, values if plain.all() else np.where(plain, values, 1))
     return values, plain
 
 
 def _check_index(points: PointCells, axis: str, values: Floats) -> None:
-    points.refuse(np.isnan(values), f"the {axis} is missing")
+    points.refuse(np.isnan(values), _missing(axis))
     wrong = (values < 0) | (values > MAX_POINTS) | (values != np.floor(values))
-    points.refuse(wrong, lambda at: f"the {axis} {values[at]:g} is no whole number up to the limit of {MAX_INDEX}")
+    points.refuse(
+        wrong,
+        lambda at: Message(
+            "no_whole_index",
+            "the {axis} {value:g} is no whole number up to the limit of {limit}",
+            axis=Term(axis),
+            value=values[at],
+            limit=MAX_INDEX,
+        ),
+    )
+
+
+def _missing(meaning: str) -> Message:
+    return Message("position_missing", "the {meaning} is missing", meaning=Term(meaning))
 
 
 def _are_metres(x_y: Floats, house: StoredHouse, has_ring: bool) -> bool:
@@ -253,7 +304,10 @@ def _refuse_sensor_ids(points: PointCells, layers: Integers) -> None:
     counts = sensors.group_by("house").agg(pl.struct(*cable).n_unique(), pl.n_unique("layer"), pl.len())
     for code, cables, distinct_layers, total in counts.iter_rows():
         if cables > 1 and distinct_layers == total >= 3 * cables:
-            points.refuse(points.house == code, "the sensors are numbered on from cable to cable, and not along each")
+            points.refuse(
+                points.house == code,
+                Message("sensors_numbered_on", "the sensors are numbered on from cable to cable, and not along each"),
+            )
 
 
 def _as_mention(cable: dict[str, Any], first: int | None) -> Mention:
@@ -268,13 +322,19 @@ def _as_mention(cable: dict[str, Any], first: int | None) -> Mention:
     return Mention(name, ring, first=first)
 
 
-def _label_fault(cable: dict[str, Any]) -> str:
+def _label_fault(cable: dict[str, Any]) -> Message | None:
     """Of the labels that place it."""
     placing = [axis for axis in AXES[:2] if not cable.get(f"{axis}_index")] if cable.get("row") else ["cable", "ring"]
     for meaning in placing:
         if (text := cable.get(meaning)) and _is_no_label(text) and not (meaning == "ring" and says_nothing(text)):
-            return f"the {meaning} {quoted(text)} is no number, nor a name of up to {MAX_LABEL_CHARACTERS} characters"
-    return ""
+            return Message(
+                "no_label",
+                "the {meaning} {text!r} is no number, nor a name of up to {limit} characters",
+                meaning=Term(meaning),
+                text=excerpt(text),
+                limit=MAX_LABEL_CHARACTERS,
+            )
+    return None
 
 
 @lru_cache(4096)

@@ -9,11 +9,12 @@ from app.grain.arrays import Flags, Floats, Integers
 from app.grain.quality.codes import ALL_CODES, is_any
 from app.grain.quality.constants import KNOWN_FILLER_C
 from app.grain.quality.traces import RATED_MAX_C
-from app.sources.cells import no_number, numbers, trimmed
+from app.sources.cells import excerpt, no_number, numbers, trimmed
 from app.sources.limits import MAX_INDEX, MAX_POINTS
-from app.sources.rows import Rows, quoted, size_text
+from app.sources.rows import Rows, size_text
 from app.sources.settings import ReadOptions, parse_lengths
 from app.sources.units import SIXTEENTHS, WORD_CODES, Unit
+from app.wording.messages import Joined, Message
 
 NOT_FITTED = 0x9999
 NO_ANSWER = 0xFFFF  # would pass for -0.1 °C
@@ -40,7 +41,7 @@ def read_wide(rows: Rows, unit: Unit, options: ReadOptions) -> Sequences:
     values, unreadable = values.reshape(-1, height).T.ravel(), unreadable.reshape(-1, height).T.ravel()
     of, order = np.divmod(np.arange(len(cells)), len(columns))
 
-    def reason(at: int) -> str:
+    def reason(at: int) -> Message:
         return no_number(rows.header.names[columns[order[at]]], cells[int(order[at] * height + of[at])])
 
     rows.refuse(unreadable, reason, of)
@@ -52,10 +53,20 @@ def read_blobs(rows: Rows, unit: Unit, options: ReadOptions, house: Integers) ->
     cells = rows.text("blob")
     blobs = cells.str.replace_all(r"^(0[xX]|\\x)|[\s-]", "").str.decode("hex", strict=False)
     unreadable = (blobs.is_null() & cells.is_not_null()).to_numpy()
-    rows.refuse(unreadable, lambda at: f"{quoted(cells[at])} is not hexadecimal")
+    rows.refuse(
+        unreadable, lambda at: Message("not_hexadecimal", "{text!r} is not hexadecimal", text=excerpt(cells[at]))
+    )
     sizes = blobs.bin.size().fill_null(0).to_numpy().astype(np.int64)
     wrong = (sizes % 2 == 1) | (sizes > 2 * MAX_POINTS)
-    rows.refuse(wrong, lambda at: f"the blob has {sizes[at]} bytes, not two for each of up to {MAX_POINTS:,} points")
+    rows.refuse(
+        wrong,
+        lambda at: Message(
+            "blob_size",
+            "the blob has {size} bytes, not two for each of up to {limit:,} points",
+            size=sizes[at],
+            limit=MAX_POINTS,
+        ),
+    )
     taken = np.flatnonzero(rows.usable & (sizes > 0))
     codes = np.frombuffer(b"".join(blobs.gather(taken)), ">u2" if options.byte_order == "big" else "<u2")
     of, words = np.repeat(taken, sizes[taken] // 2), codes.astype(np.int16)
@@ -66,7 +77,10 @@ def read_blobs(rows: Rows, unit: Unit, options: ReadOptions, house: Integers) ->
             for values in (words, words.byteswap())
         )
         hint, filled = options.hint("byte_order", "big"), np.bincount(of, ~blank, len(sizes))
-        rows.refuse(swapped - as_read > filled / 4, f"the blob seems to hold the high byte first: give {hint}")
+        rows.refuse(
+            swapped - as_read > filled / 4,
+            Message("blob_high_byte_first", "the blob seems to hold the high byte first: give {option}", option=hint),
+        )
     if options.grain_scale is None:
         measured = rows.usable[of] & ~blank & ~np.isin(words, WORD_CODES)
         _refuse_sixteenths(rows, options, house, house[of[measured]], words[measured])
@@ -82,7 +96,12 @@ def _refuse_sixteenths(
         distinct = np.unique(words[word_house == code])
         if len(distinct) >= (6 if (distinct % 16).any() else 4):
             sixteenths, tenths = (options.hint("grain_scale", f"{scale}") for scale in (SIXTEENTHS, 0.1))
-            reason = f"the blob seems to hold sixteenths of a degree: give {sixteenths}, or {tenths} if it holds tenths"
+            reason = Message(
+                "blob_in_sixteenths",
+                "the blob seems to hold sixteenths of a degree: give {sixteenths}, or {tenths} if it holds tenths",
+                sixteenths=sixteenths,
+                tenths=tenths,
+            )
             rows.refuse(house == code, reason)
 
 
@@ -106,17 +125,45 @@ def laid_out(
     """
     of, order = points.of, points.order
     sizes, wanted, by_grid = np.bincount(of, minlength=len(grids)), grids.prod(1), lengths.is_null().to_numpy()
-    unequal = f"{options.hint('cable_lengths', '5,3,3')} for cables of unequal length"
+    unequal = Message(
+        "for_unequal_cables", "{option} for cables of unequal length", option=options.hint("cable_lengths", "5,3,3")
+    )
 
-    def misfit(at: int) -> str:
+    def misfit(at: int) -> Message:
+        grid = size_text(grids[at])
         if rows.header.shape == "blob":
-            return f"the blob has {2 * sizes[at]} bytes, but the grid {size_text(grids[at])} needs {2 * wanted[at]}"
-        return f"there are {sizes[at]} points, but the grid {size_text(grids[at])} has {wanted[at]}"
+            return Message(
+                "blob_misfits_grid",
+                "the blob has {size} bytes, but the grid {grid} needs {needed}",
+                size=2 * sizes[at],
+                grid=grid,
+                needed=2 * wanted[at],
+            )
+        return Message(
+            "points_misfit_grid",
+            "there are {count} points, but the grid {grid} has {needed}",
+            count=sizes[at],
+            grid=grid,
+            needed=wanted[at],
+        )
 
-    ways = f"{options.hint('grid', 'ROWSxCOLUMNSxLAYERS')}, or {unequal}, or {options.column_hint('cable')}"
-    placeless = by_grid & (wanted == 0) & (sizes > 0)
-    rows.refuse(placeless, lambda at: f"the {sizes[at]} points have no positions: give {ways} if a row is one cable")
-    rows.refuse(by_grid & (sizes > 0) & (sizes < wanted), lambda at: f"{misfit(at)}; put it right, or give {unequal}")
+    def placeless(at: int) -> Message:
+        return Message(
+            "points_without_positions",
+            "the {count} points have no positions: give {grid}, or {unequal}, or {cable} if a row is one cable",
+            count=sizes[at],
+            grid=options.hint("grid", "ROWSxCOLUMNSxLAYERS"),
+            unequal=unequal,
+            cable=options.column_hint("cable"),
+        )
+
+    def too_few(at: int) -> Message:
+        return Message(
+            "too_few_points", "{misfit}; put it right, or give {unequal}", misfit=misfit(at), unequal=unequal
+        )
+
+    rows.refuse(by_grid & (wanted == 0) & (sizes > 0), placeless)
+    rows.refuse(by_grid & (sizes > 0) & (sizes < wanted), too_few)
     spare = order >= wanted[of]
     rows.refuse(spare & ~points.blank & by_grid[of], lambda at: misfit(of[at]), of)
     cable, layer = np.divmod(order, np.maximum(grids[:, 2], 1)[of])
@@ -126,7 +173,15 @@ def laid_out(
         try:
             counts = np.array(parse_lengths(text))
         except ValueError as error:
-            rows.refuse(own, f"the cables' lengths {quoted(text)}: {error}")
+            rows.refuse(
+                own,
+                Message(
+                    "lengths_unreadable",
+                    "the cables' lengths {text!r}: {cause}",
+                    text=excerpt(text),
+                    cause=error.args[0],
+                ),
+            )
             continue
         at = own[of]
         cable[at], layer[at], spare[at] = _by_lengths(rows, points.select(at), counts, sizes, grids, options)
@@ -137,7 +192,13 @@ def laid_out(
     if not by_grid.all():
         limits = np.where(grids > 0, grids, MAX_INDEX)[points.of]
         outside = (column >= limits[:, 1]) | (layer >= limits[:, 2])
-        rows.refuse(outside, lambda at: f"the cables do not fit into the grid {size_text(limits[at])}", points.of)
+        rows.refuse(
+            outside,
+            lambda at: Message(
+                "cables_misfit_grid", "the cables do not fit into the grid {grid}", grid=size_text(limits[at])
+            ),
+            points.of,
+        )
     return points, np.array([row, column, layer]), length[kept]
 
 
@@ -163,8 +224,20 @@ def _by_lengths(
     no_slots = (slots < counts.max()) | np.where(grids[:, 2] > 0, sizes < slots * len(counts), sizes % len(counts) > 0)
     in_slots = reading(*np.divmod(order, np.maximum(slots, 1)[of]), no_slots)
     misfits, cable, layer, spare = min(back_to_back, in_slots, key=lambda each: int(each[0].sum()))
-    remedy = f"list any padding as a fault value, or give {options.hint('grid', 'ROWSxCOLUMNSxLAYERS')}"
+    remedies = [options.hint("grid", "ROWSxCOLUMNSxLAYERS")]
     if rows.header.counts:
-        remedy += f" and {options.hint('ignore', rows.header.names[rows.header.counts[0]])}"
-    rows.refuse(misfits, lambda at: f"the {sizes[at]} points do not fit cables of {size_text(counts, ', ')}: {remedy}")
+        remedies.append(options.hint("ignore", rows.header.names[rows.header.counts[0]]))
+
+    def reason(at: int) -> Message:
+        return Message(
+            "points_misfit_cables",
+            "the {count} points do not fit cables of {lengths}: list any padding as a fault value, as in {padding}, "
+            "or give {options}",
+            count=sizes[at],
+            lengths=size_text(counts, ", "),
+            padding=options.hint("fault_value", "-99"),
+            options=Joined(remedies, " and "),
+        )
+
+    rows.refuse(misfits, reason)
     return cable, layer, spare

@@ -16,6 +16,8 @@ from pydantic import (
 
 from app.errors import InputError, explain_invalid
 from app.sources.limits import MAX_INDEX, MAX_POINTS
+from app.wording.callers import Option
+from app.wording.messages import Message
 
 RunKind = Literal["fan_run", "headspace_fan_run", "recirculation", "air_conditioning", "chilling"]
 RUNS: tuple[RunKind, ...] = get_args(RunKind)
@@ -33,13 +35,20 @@ USUAL_ORDER: tuple[Part, ...] = ("temperature", "layer", "row", "column")
 
 def _three_sizes(text: Any) -> Any:
     if isinstance(text, str) and not re.fullmatch(r"\s*\d+\s*([x×*]\s*\d+\s*){2}", text, re.IGNORECASE):
-        raise ValueError("write ROWSxCOLUMNSxLAYERS, such as 5x10x4")
+        raise ValueError(Message("grid_unreadable", "write ROWSxCOLUMNSxLAYERS, such as 5x10x4"))
     return re.findall(r"\d+", text) if isinstance(text, str) else text
 
 
 def _within_limit(grid: tuple[int, int, int]) -> tuple[int, int, int]:
     if min(grid) < 1 or max(grid) > MAX_INDEX or prod(grid) > MAX_POINTS:
-        raise ValueError(f"a grid has 1 to {MAX_INDEX} points along each axis and at most {MAX_POINTS:,} in all")
+        raise ValueError(
+            Message(
+                "grid_too_large",
+                "a grid has 1 to {along} points along each axis and at most {limit:,} in all",
+                along=MAX_INDEX,
+                limit=MAX_POINTS,
+            )
+        )
     return grid
 
 
@@ -47,7 +56,9 @@ def _for_each_axis(base: Any) -> Any:
     if isinstance(base, list | tuple):
         return base
     if not re.fullmatch(r"[01](,[01],[01])?", str(base)):
-        raise ValueError("write 0, 1, or one for each of row, column and layer, such as 0,0,1")
+        raise ValueError(
+            Message("index_base_unreadable", "write 0, 1, or one for each of row, column and layer, such as 0,0,1")
+        )
     return (list(map(int, str(base).split(","))) * 3)[:3]
 
 
@@ -62,10 +73,17 @@ def parse_lengths(stated: Any) -> tuple[int, ...]:
     counts = re.split(r"\s*[,，;|\s]\s*", stated.strip(" ,;|")) if isinstance(stated, str) else stated
     counts = counts if isinstance(counts, list | tuple) else [counts]
     if not counts or not all(re.fullmatch(r"\d{1,6}(\.0*)?", str(count)) for count in counts):
-        raise ValueError("write each cable's number of sensors, such as 5,3,3")
+        raise ValueError(Message("write_lengths", "write each cable's number of sensors, such as 5,3,3"))
     lengths = tuple(int(float(count)) for count in counts)
     if not 1 <= max(lengths) <= MAX_INDEX or len(lengths) * max(lengths) > MAX_POINTS:
-        raise ValueError(f"the longest cable has 1 to {MAX_INDEX} sensors, and a grid at most {MAX_POINTS:,} points")
+        raise ValueError(
+            Message(
+                "cables_too_long",
+                "the longest cable has 1 to {along} sensors, and a grid at most {limit:,} points",
+                along=MAX_INDEX,
+                limit=MAX_POINTS,
+            )
+        )
     return lengths
 
 
@@ -85,7 +103,12 @@ def _a_whole_point(order: tuple[Part, ...]) -> tuple[Part, ...]:
     parts = ["layer" if part == "sensor" else part for part in order if part != "skip"]
     placed = ("row" in parts) == ("column" in parts) and {"row", "cable"} & {*parts}
     if len({*parts}) < len(parts) or not {"temperature", "layer"} <= {*parts} or not placed:
-        raise ValueError("name the temperature, the layer or sensor, and either the cable or the row and column, once")
+        raise ValueError(
+            Message(
+                "point_order_incomplete",
+                "name the temperature, the layer or sensor, and either the cable or the row and column, once",
+            )
+        )
     return order
 
 
@@ -96,10 +119,6 @@ GridSize = Annotated[tuple[int, int, int], BeforeValidator(_three_sizes), AfterV
 IndexBase = Annotated[tuple[Literal[0, 1], Literal[0, 1], Literal[0, 1]], BeforeValidator(_for_each_axis)]
 TemperatureUnit = Annotated[Literal["C", "F"], BeforeValidator(_unit_letter)]
 Scale = Annotated[float, Field(ge=0.001, le=1000)]
-
-
-def _for_a_shell(text: str) -> str:
-    return f'"{text}"' if re.search(r"[\s()#&;|<>]", text) else text
 
 
 class ReadOptions(BaseModel):
@@ -133,7 +152,13 @@ class ReadOptions(BaseModel):
     def from_command(cls, column: list[str] | None, fault_value: list[float] | None, **stated: Any) -> Self:
         """From the options of an import, where a column is given as MEANING=NAME."""
         if wrong := [pair for pair in column or [] if "=" not in pair]:
-            raise InputError(f"--column {wrong[0]}: write MEANING=NAME, such as time=batch")
+            raise InputError(
+                Message(
+                    "write_meaning_and_name",
+                    "{option}: write MEANING=NAME, such as time=batch",
+                    option=Option("column", wrong[0]),
+                )
+            )
         columns = {meaning.strip().lower(): name for meaning, name in (pair.split("=", 1) for pair in column or [])}
         stated = {name: value for name, value in stated.items() if value is not None}
         try:
@@ -149,15 +174,7 @@ class ReadOptions(BaseModel):
 
     def hint(self, name: str, value: str) -> str:
         """An option as the user would type it."""
-        return f"--{name.replace('_', '-')} {_for_a_shell(value)}"
+        return Option(name, value)
 
     def column_hint(self, meaning: str, name: str = "NAME") -> str:
-        return f"--column {meaning}={_for_a_shell(name)}"
-
-
-class QueryOptions(ReadOptions):
-    """The options of a request. Clients recognise the other hints by the command's spelling."""
-
-    def hint(self, name: str, value: str) -> str:
-        is_plain = name.endswith(("_unit", "_scale")) or name in ("ignore", "cable_lengths", "point_order")
-        return f"{name}={value}" if is_plain else super().hint(name, value)
+        return Option("column", f"{meaning}={name}")

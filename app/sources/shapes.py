@@ -8,13 +8,14 @@ import polars as pl
 
 from app.grain.arrays import Flags, Floats, Integers
 from app.sources.cables.mentions import BY_LABEL, Mentions, StoredHouse
-from app.sources.cells import trimmed
+from app.sources.cells import excerpt, trimmed
 from app.sources.limits import USUAL_INDEX
 from app.sources.positions import POSITIONS, PointCells, PositionReader
-from app.sources.rows import Rows, quoted
+from app.sources.rows import Rows
 from app.sources.sequences import laid_out, read_blobs, read_wide, stated_lengths
 from app.sources.settings import USUAL_ORDER, ReadOptions
 from app.sources.units import BLOB_SCALE, Unit
+from app.wording.messages import Message
 
 MOST_RINGS = 6
 
@@ -62,7 +63,9 @@ class PointReader:
         faulty = points.numbers("faulty", words=True) > 0
         index = self._positions.read(points, grids)
         if options.cable_lengths and not (options.layers_from == "bottom" and (index[0] == BY_LABEL).any()):
-            self.remarks.add("the cables' lengths were not used, since each point has its position")
+            self.remarks.add(
+                Message("lengths_not_used", "the cables' lengths were not used, since each point has its position")
+            )
         if shape == "packed" and not options.point_order:
             _refuse_rings_as_layers(points, index, options)
         return Points(of, index, values_c, faulty, unit)
@@ -77,12 +80,18 @@ def _packed(rows: Rows, options: ReadOptions) -> tuple[Integers, dict[str, pl.Se
     of, texts = items["of"].to_numpy().astype(np.int64), items["item"]
     counts = texts.str.count_matches(",", literal=True).to_numpy() + 1
 
-    def reason(at: int) -> str:
+    def reason(at: int) -> Message:
         likely = (*order, *["skip"] * min(counts[at] - len(order), 9)) if counts[at] > 3 else None
         hint = options.hint(
             "point_order", ",".join((likely or ("temperature", "cable", "sensor"))[: max(counts[at], 3)])
         )
-        return f"{quoted(texts[at])} is not {','.join(order)}; if its parts are others, name them, as in {hint}"
+        return Message(
+            "point_has_other_parts",
+            "{text!r} is not {order}; if its parts are others, name them, as in {option}",
+            text=excerpt(texts[at]),
+            order=",".join(order),
+            option=hint,
+        )
 
     rows.refuse(counts != len(order), reason, of)
     parts = zip(order, texts.str.splitn(",", len(order)).struct.unnest(), strict=True)
@@ -107,5 +116,10 @@ def _refuse_rings_as_layers(points: PointCells, index: Integers, options: ReadOp
                 silo, flat = (
                     options.hint("point_order", x) for x in (f"temperature,ring,{order}", ",".join(USUAL_ORDER))
                 )
-                reason = f"the layers look like a silo's rings: give {silo}, or {flat} if they are layers"
+                reason = Message(
+                    "layers_look_like_rings",
+                    "the layers look like a silo's rings: give {silo}, or {flat} if they are layers",
+                    silo=silo,
+                    flat=flat,
+                )
                 points.refuse(points.house == points.house[first], reason)

@@ -13,14 +13,15 @@ from app.grain.arrays import Flags, Floats, Integers, Times
 from app.grain.clock import to_datetime, to_datetime64
 from app.sources.air_values import read_air_values
 from app.sources.cables.mentions import StoredHouse
-from app.sources.cells import SUMMARY_WORDS
+from app.sources.cells import SUMMARY_WORDS, excerpt
 from app.sources.collector import Collector, air_claims
 from app.sources.headers import AIR, Header
 from app.sources.log_rows import TOPICS, StateColumn, long_over, object_to_unreadable, read_ends, read_state_columns
-from app.sources.rows import LINE, Rows, Unplaced, quoted
+from app.sources.rows import LINE, Rows, Unplaced
 from app.sources.settings import RUNS, ReadOptions
 from app.sources.shapes import PointReader
 from app.sources.times import EARLIEST, FUTURE_ALLOWANCE, TimeReader
+from app.wording.messages import Joined, Message
 
 PLANNED_AHEAD = timedelta(days=730)
 OVERFLOW = "overflow"  # a frame's optional column for what lies beyond the header's last
@@ -81,7 +82,10 @@ class TableReader:
         keys, placed = collector.keys(names, house, times), rows.usable.copy()
         if OVERFLOW in frame.columns:
             extra = (frame[OVERFLOW].str.strip_chars() != "").fill_null(False).to_numpy()
-            rows.refuse(extra, lambda _: "there are more cells than column names (a decimal comma without quotes?)")
+            rows.refuse(
+                extra,
+                Message("too_many_cells", "there are more cells than column names (a decimal comma without quotes?)"),
+            )
         for meaning, column in columns.items():  # these count even if the rest of their row is unusable
             object_to_unreadable(rows, meaning, column)
             collector.add_unreadable(meaning, keys[placed & column.unknown])
@@ -105,9 +109,16 @@ class TableReader:
 
     def check_one_warehouse(self) -> None:
         if self.options.warehouse is not None and len(self._names_in_table) > 1:
-            both = " and ".join(map(repr, sorted(self._names_in_table)[:2]))
-            hint = self.options.hint("warehouse", self.options.warehouse)
-            raise InputError(f"it holds several warehouses, such as {both}, which {hint} would mix up")
+            first, second = sorted(self._names_in_table)[:2]
+            raise InputError(
+                Message(
+                    "several_warehouses",
+                    "it holds several warehouses, such as {first!r} and {second!r}, which {option} would mix up",
+                    first=first,
+                    second=second,
+                    option=self.options.hint("warehouse", self.options.warehouse),
+                )
+            )
 
     def _read_times(self, rows: Rows) -> Times:
         cells = rows.text("time")
@@ -118,11 +129,17 @@ class TableReader:
         if (untimed := np.isnat(times)).any():
             self._sort_out_untimed(rows, cells, untimed)
         placeholder = times < np.datetime64(EARLIEST)
-        rows.leave(placeholder, lambda at: f"the time {quoted(cells[at])} is a placeholder")
+        rows.leave(
+            placeholder,
+            lambda at: Message("time_is_placeholder", "the time {text!r} is a placeholder", text=excerpt(cells[at])),
+        )
         if not self.intake.allow_future:
             is_plannable = self.options.period not in (None, *RUNS)
             future = times > to_datetime64(datetime.now(UTC) + (PLANNED_AHEAD if is_plannable else FUTURE_ALLOWANCE))
-            rows.leave(future, lambda at: f"the time {quoted(cells[at])} lies in the future")
+            rows.leave(
+                future,
+                lambda at: Message("time_in_future", "the time {text!r} lies in the future", text=excerpt(cells[at])),
+            )
         return times
 
     def _sort_out_untimed(self, rows: Rows, cells: pl.Series, untimed: Flags) -> None:
@@ -144,15 +161,24 @@ class TableReader:
         )
         rows.usable[blank] = False
         dated = cells.str.contains(r"^\d{1,4}\D\d").fill_null(False).to_numpy()
-        rows.leave(untimed & ~dated & (~valued | summary | repeated), lambda _: "it holds no readings")
+        no_readings = Message("row_without_readings", "it holds no readings")
+        rows.leave(untimed & ~dated & (~valued | summary | repeated), lambda _: no_readings)
 
-        def reason(at: int) -> str:
+        def reason(at: int) -> Message:
             if cells[at] is None:
-                return "the time is missing"
+                return Message("time_missing", "the time is missing")
+            text = excerpt(cells[at])
             if self._times.is_ambiguous(cells[at]):
-                either = " or ".join(sorted({self.options.hint("date_order", order) for order in ("dmy", "mdy")}))
-                return f"the date {quoted(cells[at])} could have the day or the month first: give {either}"
-            return f"the time {quoted(cells[at])} cannot be read; write it as 2025-05-01 14:00:00"
+                either = Joined(sorted({self.options.hint("date_order", order) for order in ("dmy", "mdy")}), " or ")
+                return Message(
+                    "date_ambiguous",
+                    "the date {text!r} could have the day or the month first: give {options}",
+                    text=text,
+                    options=either,
+                )
+            return Message(
+                "time_unreadable", "the time {text!r} cannot be read; write it as 2025-05-01 14:00:00", text=text
+            )
 
         rows.refuse(untimed, reason)
 
@@ -169,8 +195,8 @@ class TableReader:
         names = [self.options.rename.get(text, text) if override is None else override for text in texts]
         for code in sorted(used, key=lambda code: names[code] != _as_it_looks(names[code])):  # plain ones first
             names[code] = self.intake.spelling(names[code]) if override is None else override
-        faults = [self._name_fault(name) for name in names]
-        rows.refuse(np.array([bool(fault) for fault in faults])[house], lambda at: faults[house[at]])
+        faults = {code: fault for code, name in enumerate(names) if (fault := self._name_fault(name))}
+        rows.refuse(np.isin(np.arange(len(names)), list(faults))[house], lambda at: faults[house[at]])
         return names, house
 
     def _note_unplaced(self, rows: Rows, columns: dict[str, StateColumn], times: Times, names: list[str]) -> None:
@@ -197,14 +223,15 @@ class TableReader:
         lone = (filled == 0) | ((filled == 1) & ~named & rows.has("warehouse") & warehouse.is_not_null())
         return np.asarray(rows.frame.select(total.fill_null(False) | lone).to_series().to_numpy())
 
-    def _name_fault(self, name: str) -> str:
+    def _name_fault(self, name: str) -> Message | None:
         if not name:
-            return f"the warehouse is missing; fill it in, or give {self.options.hint('warehouse', 'ID')}"
+            hint = self.options.hint("warehouse", "ID")
+            return Message("warehouse_missing", "the warehouse is missing; fill it in, or give {option}", option=hint)
         try:
             self.intake.check_name(name)
         except InputError as error:
-            return str(error)
-        return ""
+            return error.message
+        return None
 
     def _read_series(self, rows: Rows, beside_states: bool) -> dict[str, Floats]:
         series = read_air_values(rows, self.options, from_workbook=self._from_workbook)
@@ -215,5 +242,10 @@ class TableReader:
             if self.header.shape or beside_states or len(series) > 1:
                 series[STANDING_MOISTURE] = np.where(impossible, np.nan, series.pop("moisture"))
             else:
-                rows.refuse(impossible, lambda at: f"the moisture {moisture[at]:g} is not between 5 and 40 %")
+                rows.refuse(
+                    impossible,
+                    lambda at: Message(
+                        "moisture_impossible", "the moisture {value:g} is not between 5 and 40 %", value=moisture[at]
+                    ),
+                )
         return series

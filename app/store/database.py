@@ -18,6 +18,7 @@ import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from app.errors import ConflictError, InputError, UnavailableError
+from app.wording.messages import Message
 
 TIMEOUT_S = 60
 MIGRATION_WAIT_S = 600
@@ -89,7 +90,14 @@ class Store:
     @contextmanager
     def lock(self, name: str, wait_s: int = 0) -> Iterator[Callable[[], bool]]:
         """Held by one process a store, and freed when that dies. Yields a test of whether it is still held."""
-        taken = ConflictError(f"another Granair process holds the {name} lock of {self}; stop it first")
+        taken = ConflictError(
+            Message(
+                "lock_taken",
+                "another Granair process holds the {lock} lock of {store}; stop it first",
+                lock=name,
+                store=str(self),
+            )
+        )
         if self.engine.name == "sqlite":
             try:
                 held = FileLock(f"{self.engine.url.database}.{name}.lock").acquire(timeout=wait_s)

@@ -12,6 +12,7 @@ from app.grain.log import ENTRY, SEALED, LogEntry, Sealing, as_it_counts, start_
 from app.store.pages import as_dicts
 from app.store.tables import log_entries
 from app.store.warehouses import input_revision, mark_changed
+from app.wording.messages import Message
 
 _KIND, _IS_OWN = log_entries.c.entry["kind"].as_string(), log_entries.c.warehouse_id == sa.bindparam("id")
 _STANDING = sa.select(log_entries.c.entry, log_entries.c.end_unconfirmed).filter_by(withdrawn_at=None)
@@ -81,7 +82,14 @@ def taken_back_since(
 def load_record(connection: sa.Connection, warehouse_id: str, record_id: int) -> LogRecord:
     row = connection.execute(log_entries.select().filter_by(warehouse_id=warehouse_id, id=record_id)).mappings().first()
     if row is None:
-        raise NotFoundError(f"warehouse {warehouse_id!r} has no log record {record_id}")
+        raise NotFoundError(
+            Message(
+                "no_such_record",
+                "warehouse {warehouse!r} has no log record {record}",
+                warehouse=warehouse_id,
+                record=record_id,
+            )
+        )
     return LogRecord.model_validate(dict(row))
 
 
@@ -118,7 +126,14 @@ def add_entries(
 def withdraw(connection: sa.Connection, warehouse_id: str, record_id: int, author: str) -> LogRecord:
     input_revision(connection, warehouse_id, lock=True)
     if earlier := load_record(connection, warehouse_id, record_id).withdrawn_by:
-        raise ConflictError(f"log record {record_id} was already corrected or withdrawn by {earlier}")
+        raise ConflictError(
+            Message(
+                "record_already_changed",
+                "log record {record} was already corrected or withdrawn by {author}",
+                record=record_id,
+                author=earlier,
+            )
+        )
     update = log_entries.update().filter_by(id=record_id)
     connection.execute(update.values(withdrawn_by=author, withdrawn_at=datetime.now(UTC)))
     mark_changed(connection, warehouse_id)

@@ -10,6 +10,7 @@ from app.advice.records.fact_history import EarlierValue, FactHistory
 from app.errors import InputError, NotFoundError
 from app.grain.facts import WarehouseFacts
 from app.store import tables
+from app.wording.messages import Message, Term
 
 # Built once, since nearly every request asks.
 _FACTS = tables.facts.select().filter_by(warehouse_id=sa.bindparam("id")).order_by(tables.facts.c.id.desc()).limit(1)
@@ -27,8 +28,14 @@ def check_name(name: str, what: str = "warehouse name") -> str:
     control = any(unicodedata.category(character) in ("Cc", "Cs") for character in name)
     if control or name != name.strip() or name in ("", ".", "..") or "/" in name or len(name) > tables.NAME_LENGTH:
         raise InputError(
-            f"the {what} {name[:80]!r} must have 1 to {tables.NAME_LENGTH} characters, "
-            "with no slash, control character or outer space"
+            Message(
+                "name_unfit",
+                "the {what} {name!r} must have 1 to {limit} characters, "
+                "with no slash, control character or outer space",
+                what=Term(what),
+                name=name[:80],
+                limit=tables.NAME_LENGTH,
+            )
         )
     return name
 
@@ -50,7 +57,7 @@ def input_revision(connection: sa.Connection, warehouse_id: str, *, lock: bool =
     """Raises NotFoundError for an unknown warehouse. With `lock`, others who write to it wait for this transaction."""
     revision: int | None = connection.scalar(_REVISION.with_for_update() if lock else _REVISION, {"id": warehouse_id})
     if revision is None:
-        raise NotFoundError(f"there is no warehouse {warehouse_id!r}")
+        raise NotFoundError(Message("no_such_warehouse", "there is no warehouse {warehouse!r}", warehouse=warehouse_id))
     return revision
 
 

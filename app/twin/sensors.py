@@ -10,7 +10,9 @@ from app.grain.daily import usable
 from app.grain.places.filling import fill_field
 from app.grain.places.geometry import Geometry
 from app.twin.house import House, all_to_hours
+from app.wording.messages import Message
 
+NO_SCAN_OF_GRAIN = Message("no_scan_of_grain", "there is no usable scan of the grain")
 CORE, EDGES = 0, 1
 SCAN_EVERY_H = 6  # of closer scans the first is used, and always the newest
 
@@ -37,7 +39,7 @@ class Sensors:
         read_c = np.where(self.buried, read_c, np.nan)
         good = np.flatnonzero(usable(scans) & np.isfinite(read_c).any((1, 2)))
         if not len(good):
-            raise TooFewReadingsError("there is no usable scan of the grain")
+            raise TooFewReadingsError(NO_SCAN_OF_GRAIN)
         times_h = all_to_hours(scans.times[good])
         kept = np.diff(times_h // SCAN_EVERY_H, prepend=-1) > 0
         kept[-1] = True

@@ -20,6 +20,7 @@ from app.twin.kalman import under_way
 from app.twin.piles import Piles
 from app.twin.progress import lagging
 from app.twin.state import Range, Twin
+from app.wording.messages import Message
 
 LONGEST_H = 24 * 120
 FORECAST_DOUBT_C = ((0, 168), (1.0, 2.5))  # of a weather forecast, by the hours ahead
@@ -72,14 +73,16 @@ def what_if(
     """
     now_h, facts, air = twin.house.now_h, twin.house.facts, OutsideAir(weather)
     if any(start.tzinfo is None or end.tzinfo is None or end <= start for start, end in fans):
-        raise InputError("a fan run needs a start and a later end, both with a time zone")
+        raise InputError(Message("fan_run_times", "a fan run needs a start and a later end, both with a time zone"))
     schedule = FanHours([(max(to_hours(start), now_h), to_hours(end)) for start, end in fans])
     last_fan = int(np.ceil(schedule.spans[-1][1] - now_h - 1e-6)) if schedule.spans else 0
     hours = max(hours, last_fan)
     if not 0 < hours <= LONGEST_H:
-        raise InputError(f"a what-if looks between an hour and {LONGEST_H // 24} days ahead")
+        raise InputError(
+            Message("what_if_reach", "a what-if looks between an hour and {days} days ahead", days=LONGEST_H // 24)
+        )
     if not len(air.near(now_h, now_h + hours)):
-        raise InputError("the weather has no outside temperature for the time ahead")
+        raise InputError(Message("no_weather_ahead", "the weather has no outside temperature for the time ahead"))
     steps = air.steps(now_h, now_h + hours, schedule)
     if forecast:
         steps = steps._replace(doubt_c=np.hypot(steps.doubt_c, np.interp(np.arange(hours), *FORECAST_DOUBT_C)))

@@ -16,6 +16,7 @@ from app.grain.quality.air import check_air
 from app.grain.readings import AirReadings
 from app.twin.house import all_to_hours, to_hours
 from app.twin.what_if import LONGEST_H
+from app.wording.messages import Message, Term
 
 WeatherBasis = Literal["given", "forecast", "recent_air"]
 MOST_FAULTY_SHARE = 0.15
@@ -26,12 +27,14 @@ def believed_weather(given: AirReadings, now: datetime) -> AirReadings:
     """Past readings have their odd fault, which is left out. Many impossible values mean a wrong unit."""
     ahead = given.between(now - DAY, now + HORIZON_DAYS * DAY)
     impossible = {
-        "temperatures outside −55 to 55 °C": np.abs(ahead.outside_c) > 55,
-        "humidities outside 1 to 100 %": (ahead.outside_rh_pct > 0) & (np.abs(ahead.outside_rh_pct - 53) >= 52),
+        Term("temperatures outside −55 to 55 °C"): np.abs(ahead.outside_c) > 55,
+        Term("humidities outside 1 to 100 %"): (ahead.outside_rh_pct > 0) & (np.abs(ahead.outside_rh_pct - 53) >= 52),
     }
     for fault, rows in impossible.items():
         if rows.sum() > MOST_FAULTY_SHARE * len(rows):
-            raise InputError(f"the weather has many {fault}; it must be in °C and %")
+            raise InputError(
+                Message("weather_unit", "the weather has many {values}; it must be in °C and %", values=fault)
+            )
     checked = check_air(given, measured=False)
     return checked.select(np.isfinite(checked.outside_c))
 
@@ -49,7 +52,9 @@ def air_ahead(situation: Situation, weather_is_given: bool) -> tuple[WeatherBasi
         return "given" if weather_is_given else "forecast", situation.weather
     if not np.isfinite(situation.air.between(situation.now - DAY, situation.now).outside_c).any():
         raise TooFewReadingsError(
-            "there is no weather forecast, and no outside air from the last day: give the weather"
+            Message(
+                "no_weather", "there is no weather forecast, and no outside air from the last day: give the weather"
+            )
         )
     return "recent_air", _repeated_day(situation.air, situation.now) or situation.air
 

@@ -15,8 +15,10 @@ from app.errors import InputError, TooFewReadingsError
 from app.grain.arrays import Floats
 from app.grain.clock import wall_time
 from app.twin.house import FanHours, to_hours, to_moment
+from app.twin.sensors import NO_SCAN_OF_GRAIN
 from app.twin.state import Twin
 from app.twin.what_if import Outcome, what_if
+from app.wording.messages import Message
 
 Spans = list[tuple[datetime, datetime]]
 
@@ -32,18 +34,22 @@ def predict(
     """Without hours asked for, those of the fan plan, with its set of fans."""
     situation, twin, pile = assessment.situation, assessment.twin, assessment.seen.pile
     if twin is None or pile is None:
-        cause = "the house looks empty" if situation.empty_days[-1] else "there is no usable scan of the grain"
-        raise TooFewReadingsError(f"nothing can be predicted: {cause}")
+        cause = Message("looks_empty", "the house looks empty") if situation.empty_days[-1] else NO_SCAN_OF_GRAIN
+        raise TooFewReadingsError(Message("nothing_to_predict", "nothing can be predicted: {cause}", cause=cause))
     fans = _hours_ahead(assessment, asked)
     if asked is None:
         slow_fans = any(window.fans == "slow" for window in assessment.fan_plan.windows)
     if (airflow_share := situation.facts.slow_fan_share if slow_fans else 1.0) is None:
-        raise InputError("for the slow fans, set both fan_airflow_m3_h and slow_fan_airflow_m3_h")
+        raise InputError(
+            Message("slow_fans_unknown", "for the slow fans, set both fan_airflow_m3_h and slow_fan_airflow_m3_h")
+        )
     basis, weather = air_ahead(situation, weather_is_given)
     fan_hours = sum((end - start) / HOUR for start, end in fans)
     unknown_h = hours_without_air(weather, fans) if fans and basis != "recent_air" else 0
     if basis == "given" and fans and unknown_h >= fan_hours:
-        raise InputError("the weather has no outside temperature for the fan hours")
+        raise InputError(
+            Message("fan_hours_without_weather", "the weather has no outside temperature for the fan hours")
+        )
     pauses = not twin.knows_its_pace and any(end - start > DAY for start, end in fans)
     outcome = what_if(twin, fans, weather, pauses=pauses, forecast=basis != "given", airflow_share=airflow_share)
     month = month_ahead(assessment, pile, outcome, demand_settings)
@@ -97,9 +103,24 @@ def _hours_ahead(assessment: Assessment, asked: Sequence[FanSpan] | None) -> Spa
     for span in asked:
         start, end, moment = (wall_time(each, assessment.situation.zone) for each in (span.start, span.end, now))
         if span.end <= span.start:
-            raise InputError(f"the fan hours from {start} must end after they start, not at {end}")
+            raise InputError(
+                Message(
+                    "fan_hours_backwards",
+                    "the fan hours from {start} must end after they start, not at {end}",
+                    start=start,
+                    end=end,
+                )
+            )
         if span.end <= now:
-            raise InputError(f"the fan hours from {start} to {end} are over by {moment}, when the what-if starts")
+            raise InputError(
+                Message(
+                    "fan_hours_over",
+                    "the fan hours from {start} to {end} are over by {now}, when the what-if starts",
+                    start=start,
+                    end=end,
+                    now=moment,
+                )
+            )
     schedule = FanHours([(to_hours(max(span.start, now)), to_hours(span.end)) for span in asked])
     return [(to_moment(start_h), to_moment(end_h)) for start_h, end_h in schedule.spans]
 

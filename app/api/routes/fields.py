@@ -28,6 +28,7 @@ from app.service.views.thermal_record import (
     scan_picture,
     with_forecast,
 )
+from app.wording.messages import Message
 
 viewer = router_for("viewer", "fields")
 ROUTERS = [viewer]
@@ -146,14 +147,22 @@ def get_fields(
     `block_layers` go by block x and y, with 0 where there is no block.
     """
     if day and scan:
-        raise InputError("give a day or a scan, not both")
+        raise InputError(Message("day_or_scan", "give a day or a scan, not both"))
     record = measured_record(depot, warehouse_id)
     if day and not record.history.first_day <= day <= record.history.last_day:
         record = with_forecast(depot, warehouse_id, record)
     history, days, scans = record.history, record.days, record.scans
     index = ((day or history.last_day) - history.first_day).days
     if not 0 <= index < len(days):
-        raise NotFoundError(f"warehouse {warehouse_id!r} has fields from {days[0]} to {days[-1]}")
+        raise NotFoundError(
+            Message(
+                "day_without_field",
+                "warehouse {warehouse!r} has fields from {first} to {last}",
+                warehouse=warehouse_id,
+                first=days[0],
+                last=days[-1],
+            )
+        )
     picture = scan_picture(depot, warehouse_id, record, scan) if scan else day_picture(record, index)
     fields = Fields.model_construct(
         day=days[picture.index],

@@ -19,6 +19,7 @@ from app.grain.log import Period
 from app.grain.places.blocks import MEAN
 from app.service.intake.entries import read_log
 from app.service.views.thermal_record import Basis, measured_record, with_forecast
+from app.wording.messages import Message
 
 viewer = router_for("viewer", "fields")
 ROUTERS = [viewer]
@@ -78,10 +79,26 @@ def get_place_history(
     sensor = row - 1, column - 1, layer - 1
     history, grid = record.history, record.history.grid
     if any(index >= count for index, count in zip(sensor, grid, strict=True)):
-        raise NotFoundError(f"the sensors end at row {grid.rows}, column {grid.columns}, layer {grid.layers}")
+        raise NotFoundError(
+            Message(
+                "beyond_the_sensors",
+                "the sensors end at row {row}, column {column}, layer {layer}",
+                row=grid.rows,
+                column=grid.columns,
+                layer=grid.layers,
+            )
+        )
     geometry = history.geometry
     if not (geometry.is_box or geometry.fitted[sensor]):
-        raise NotFoundError(f"there is no sensor at row {row}, column {column}, layer {layer}")
+        raise NotFoundError(
+            Message(
+                "no_sensor_there",
+                "there is no sensor at row {row}, column {column}, layer {layer}",
+                row=row,
+                column=column,
+                layer=layer,
+            )
+        )
     block, cuts = holder = geometry.block_of(sensor)
     ahead, last = len(record.sensors_c) - len(history), record.scans.of_last_day
 

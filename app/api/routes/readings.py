@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
+from fastapi import Path as InPath
 from pydantic import Field, StrictFloat, ValidationError
 
-from app.api.access import KnownWarehouse, ThisDepot, router_for
+from app.api.access import Author, KnownWarehouse, ThisDepot, router_for
 from app.api.array_response import ArrayResponse
 from app.api.paging import Page, Paging
 from app.api.routes.weather_hours import AirUnits
@@ -19,10 +20,12 @@ from app.api.uploads import Body, take_in
 from app.errors import InputError, explain_invalid
 from app.service.depot import Depot
 from app.service.intake.imports import Arrival, ImportReport, import_records, import_upload
+from app.service.intake.ticket import Ticket
 from app.service.views.readings_pages import AirReading, Limits, Scan, air_page, scans_page
 from app.sources.files.json_sheet import json_items
-from app.sources.settings import QueryOptions, ReadOptions
+from app.sources.settings import ReadOptions
 from app.strict import Strict
+from app.wording.messages import Message, Term
 
 viewer, operator = router_for("viewer", "readings"), router_for("operator", "readings")
 ROUTERS = [viewer, operator]
@@ -107,7 +110,7 @@ def _options(
     period: Annotated[str | None, Query(description="Rows are periods of this kind, such as fumigation")] = None,
 ) -> ReadOptions:
     stated = dict(locals())
-    return QueryOptions.from_command(**stated.pop("units"), **stated)
+    return ReadOptions.from_command(**stated.pop("units"), **stated)
 
 
 Span = Annotated[Limits, Depends(_span)]
@@ -163,16 +166,26 @@ async def push_records(request: Request, depot: ThisDepot, options: Options) -> 
 async def upload_file(
     request: Request,
     depot: ThisDepot,
+    author: Author,
     options: Options,
     name: Annotated[str, Query(max_length=255, description="What messages call the file")] = "the upload",
     dry_run: Annotated[bool, Query(description="Report what would be stored, and store nothing")] = False,
+    upload_id: Annotated[str | None, Query(max_length=64, description="New and of your own, to cancel it by")] = None,
 ) -> ImportReport:
     """Imports the CSV, xls, xlsx or JSON file that is the request's body, as `granair import` does."""
-    return await take_in(request, depot, partial(_store_file, name, options, dry_run))
+    with request.app.state.uploads.running(author, upload_id) as ticket:
+        label = name if "name" in request.query_params else Term("the upload")
+        return await take_in(request, depot, partial(_store_file, label, options, dry_run, ticket))
+
+
+@operator.delete("/imports/{upload_id}", status_code=204)
+async def cancel_upload(request: Request, author: Author, upload_id: Annotated[str, InPath(max_length=64)]) -> None:
+    """After a 204, this key's upload with that `upload_id` stores nothing. A 409 means that it is too late."""
+    request.app.state.uploads.cancel(author, upload_id)
 
 
 def _for_one(warehouse_id: str, units: dict[str, Any]) -> ReadOptions:
-    return QueryOptions.from_command(None, None, warehouse=warehouse_id, **units)
+    return ReadOptions.from_command(None, None, warehouse=warehouse_id, **units)
 
 
 def _store_list(
@@ -180,7 +193,7 @@ def _store_list(
 ) -> ImportReport:
     text = _text(body)
     if not re.match(r"\s*\[\s*[^\s\]]", text):
-        raise InputError("body: Input should be a list with at least 1 item")
+        raise InputError(Message("list_needed", "Input should be a list with at least 1 item").at("body"))
 
     def records() -> Iterator[dict[str, Any]]:
         for index, item in enumerate(json_items(text, json.JSONDecoder())):
@@ -198,13 +211,13 @@ def _store_records(options: ReadOptions, depot: Depot, body: Body, arrived: Arri
 
 
 def _store_file(
-    name: str, options: ReadOptions, dry_run: bool, depot: Depot, body: Body, arrived: Arrival | None
+    name: str, options: ReadOptions, dry_run: bool, ticket: Ticket, depot: Depot, body: Body, arrived: Arrival | None
 ) -> ImportReport:
     if isinstance(body, Path):
-        return import_upload(depot, body, name, options, dry_run=dry_run, arrived=arrived)
+        return import_upload(depot, body, name, options, dry_run=dry_run, arrived=arrived, ticket=ticket)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "upload")).write_bytes(body)
-        return import_upload(depot, path, name, options, dry_run=dry_run)
+        return import_upload(depot, path, name, options, dry_run=dry_run, ticket=ticket)
 
 
 def _text(body: Body) -> str:
@@ -212,4 +225,4 @@ def _text(body: Body) -> str:
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
-        raise InputError("body: JSON must be in UTF-8") from None
+        raise InputError(Message("json_not_utf8", "JSON must be in UTF-8").at("body")) from None

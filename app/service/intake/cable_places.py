@@ -19,6 +19,7 @@ from app.sources.collector import Delivery
 from app.store import layouts
 from app.store.readings.revisions import LATEST
 from app.store.readings.series import LAYOUT_MEMORY, first_scan_time, last_scan_time, load_scans, most_columns
+from app.wording.messages import Message
 
 
 def stored_house(connect: Callable[[], AbstractContextManager[sa.Connection]], warehouse_id: str) -> StoredHouse:
@@ -63,9 +64,22 @@ def keep_places(connection: sa.Connection, warehouse_id: str, delivery: Delivery
     house = stored_house(lambda: nullcontext(connection), warehouse_id)
     placing = Placing(warehouse_id, early.mentions, house, early.options)
     for mention in early.places.keys() - placing.places.keys():
-        raise ConflictError(f"{warehouse_id} was changed meanwhile, and now {placing.refused[mention]}")
+        raise ConflictError(
+            Message(
+                "changed_meanwhile",
+                "{warehouse} was changed meanwhile, and now {cause}",
+                warehouse=warehouse_id,
+                cause=placing.refused[mention],
+            )
+        )
     if early.lengths and placing.lengths and not early.lengths.sensors.items() <= placing.lengths.sensors.items():
-        raise ConflictError(f"the cables of {warehouse_id} got other lengths meanwhile; import the readings again")
+        raise ConflictError(
+            Message(
+                "lengths_changed_meanwhile",
+                "the cables of {warehouse} got other lengths meanwhile; import the readings again",
+                warehouse=warehouse_id,
+            )
+        )
     if placing.labels and placing.labels != house.labels:
         layouts.save_labels(connection, warehouse_id, placing.labels)
         before, is_keepers = house.layout or Layout(), layouts.was_edited(connection, warehouse_id)

@@ -21,11 +21,13 @@ from app.store.log import LogRecord, add_entry, load_log, load_record, withdraw
 from app.store.readings.series import LAYOUT_MEMORY, last_scan_time, load_scans
 from app.store.results.changes import record_change
 from app.store.warehouses import input_revision
+from app.wording.callers import NotForKeepers, Option
+from app.wording.messages import Message, Term
 
 __all__ = ["LogRecord", "cable_named", "cable_names", "read_log", "read_record", "record_entry", "withdraw_entry"]
 
 CLOCK_SLACK = timedelta(minutes=10)
-_SPOKEN = {"moisture": "moisture sample"}
+_SPOKEN = {"moisture": Term("moisture sample")}
 
 
 def record_entry(
@@ -110,7 +112,7 @@ def _validated(stated: Mapping[str, Any], old: LogRecord | None, now: datetime) 
     except ValidationError as error:
         raise InputError(explain_invalid(error.errors())) from None
     if not isinstance(entry, Sealing | Handling) and start_of(entry) > now + CLOCK_SLACK:  # those may be planned
-        raise InputError(f"the {_spoken(entry)} cannot be dated in the future")
+        raise InputError(Message("entry_in_future", "the {kind} cannot be dated in the future", kind=_spoken(entry)))
     return entry
 
 
@@ -129,7 +131,13 @@ def _refuse_unknown_place(connection: sa.Connection, warehouse_id: str, entry: I
         place = tuple(slice(at - 1, at) if at else slice(None) for at in (entry.row, entry.column, entry.layer))
         within = np.arange(geometry.grid.layers) < geometry.cable_lengths[..., None]  # a dead sensor is still a place
         if not (within if geometry.layout else np.ones(geometry.grid, bool))[place].any():
-            raise InputError(f"warehouse {warehouse_id!r} has no such sensor: check the cable and the layer")
+            raise InputError(
+                Message(
+                    "no_such_sensor",
+                    "warehouse {warehouse!r} has no such sensor: check the cable and the layer",
+                    warehouse=warehouse_id,
+                )
+            )
 
 
 def _goes_on(record: LogRecord) -> bool:
@@ -160,12 +168,32 @@ def _end_or_refuse(
     depot: Depot, connection: sa.Connection, warehouse_id: str, other: LogRecord, entry: LogEntry, ender: str | None
 ) -> None:
     began, begins = start_of(other.entry), start_of(entry)
-    problem = f"the {_spoken(entry)} of {wall_time(began, depot.zone)} (record {other.id}) is still open"
+    problem = Message(
+        "still_open",
+        "the {kind} of {start} (record {record}) is still open",
+        kind=_spoken(entry),
+        start=wall_time(began, depot.zone),
+        record=other.id,
+    )
     if begins < began:
-        raise ConflictError(f"{problem}, and starts after this one: correct that record instead")
-    if ender is None:
         raise ConflictError(
-            f"{problem}: log its end, or have it ended at this one's start with --end-open or end_open=true"
+            Message(
+                "later_period_open",
+                "{problem}, and starts after this one: correct that record instead",
+                problem=problem,
+            )
+        )
+    if ender is None:
+        other_way = Message(
+            "or_end_open", ", or have it ended at this one's start with {option}", option=Option("end_open")
+        )
+        raise ConflictError(
+            Message(
+                "earlier_period_open",
+                "{problem}: log its end{other_way}",
+                problem=problem,
+                other_way=NotForKeepers(other_way),
+            )
         )
     add_entry(connection, warehouse_id, other.entry.model_copy(update={"end": begins}), ender, corrects_id=other.id)
 
@@ -182,5 +210,5 @@ def _end_of(entry: LogEntry) -> datetime | None:
     return entry.end if isinstance(entry, Period) else None
 
 
-def _spoken(entry: LogEntry) -> str:
-    return _SPOKEN.get(entry.kind, entry.kind.replace("_", " "))
+def _spoken(entry: LogEntry) -> Term:
+    return _SPOKEN.get(entry.kind, Term(entry.kind.replace("_", " ")))

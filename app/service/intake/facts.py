@@ -15,10 +15,13 @@ from app.advice.records.lots import find_lots
 from app.errors import InputError, explain_invalid
 from app.grain.clock import FIRST_YEAR
 from app.grain.facts import OF_THE_LOT, WarehouseFacts
+from app.grain.log import END_BEFORE_START
 from app.service.depot import Depot
 from app.store.log import load_entries
 from app.store.results.changes import record_change
 from app.store.warehouses import RecordedFacts, facts_entered, input_revision, load_facts, register, save_facts
+from app.wording.callers import Key
+from app.wording.messages import Message
 
 __all__ = ["CheckedFacts", "Holds", "change_facts", "effective_facts", "read_facts"]
 
@@ -90,11 +93,16 @@ def change_facts(
 
 def _refuse_impossible(holds: Holds, now: datetime) -> None:
     if holds.correct and (holds.since or holds.until):
-        raise InputError("give either the dates between which the facts hold, or that they are a correction")
+        raise InputError(
+            Message(
+                "dates_or_correction",
+                "give either the dates between which the facts hold, or that they are a correction",
+            )
+        )
     if any(moment and moment > now for moment in (holds.since, holds.until)):
-        raise InputError("since: facts cannot be dated in the future")
+        raise InputError(Message("facts_in_future", "facts cannot be dated in the future").at(Key("since")))
     if holds.since and holds.until and holds.until <= holds.since:
-        raise InputError("until: the end lies before the start")
+        raise InputError(END_BEFORE_START.at(Key("until")))
 
 
 def _since(of_lots: LotFacts, name: str, value: FactValue, holds: Holds, now: datetime) -> datetime | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from app.errors import ConflictError, InputError
 from app.grain.clock import to_datetime
@@ -17,6 +17,7 @@ from app.service.intake.long_imports import OvertakenError, is_long, saving_in_t
 from app.service.intake.plausibility import check_import
 from app.service.intake.repeated_reports import without_repeats
 from app.service.intake.reported_log import IMPORTS, save_reported_log
+from app.service.intake.ticket import NO_TICKET, Ticket
 from app.sources.collector import Delivery
 from app.sources.files.json_sheet import records_sheet
 from app.sources.files.reader import FileReader
@@ -27,6 +28,8 @@ from app.store.readings.layout import check_common_grid
 from app.store.readings.revisions import Saved
 from app.store.readings.series import save_air, save_scans
 from app.store.warehouses import check_name, input_revisions, register
+from app.wording.messages import Joined, Message, Term
+from app.wording.schema import Coded, Spoken
 
 ATTEMPTS = 3  # of a long import
 
@@ -44,8 +47,13 @@ class WarehouseImport(BaseModel):
 
 class ImportReport(BaseModel):
     warehouses: list[WarehouseImport]
-    notes: list[str] = Field(description="What was left out or assumed")
+    notes: list[Spoken] = Field(description="What was left out or assumed")
     dry_run: bool = Field(description="If true, nothing was stored")
+
+    @computed_field(description="The same notes, in their order")  # type: ignore[prop-decorator]
+    @property
+    def coded_notes(self) -> list[Coded]:
+        return list(map(Coded.of, self.notes))
 
 
 Arrival = dict[str, int]  # each warehouse's input revision when an import arrived
@@ -62,17 +70,26 @@ def import_paths(depot: Depot, paths: Sequence[Path], options: ReadOptions, *, d
 
 
 def import_upload(
-    depot: Depot, path: Path, name: str, options: ReadOptions, *, dry_run: bool = False, arrived: Arrival | None = None
+    depot: Depot,
+    path: Path,
+    name: str,
+    options: ReadOptions,
+    *,
+    dry_run: bool = False,
+    arrived: Arrival | None = None,
+    ticket: Ticket = NO_TICKET,
 ) -> ImportReport:
     """Messages call the file `name`."""
-    return _import(depot, options, lambda reader: reader.read_file(path, name), dry_run, arrived)
+    return _import(depot, options, lambda reader: reader.read_file(path, name), dry_run, arrived, ticket)
 
 
 def import_records(
     depot: Depot, records: object, options: ReadOptions, *, arrived: Arrival | None = None
 ) -> ImportReport:
     """Records with the keys that a file's columns would have, as `records_sheet` takes them."""
-    return _import(depot, options, lambda reader: reader.read_sheet(records_sheet(records), "request"), False, arrived)
+    return _import(
+        depot, options, lambda reader: reader.read_sheet(records_sheet(records), Term("request")), False, arrived
+    )
 
 
 def save_delivery(
@@ -110,45 +127,64 @@ def new_intake(depot: Depot, options: ReadOptions, check: Callable[[str], object
 
 
 def _import(
-    depot: Depot, options: ReadOptions, read: Callable[[FileReader], None], dry_run: bool, arrived: Arrival | None
+    depot: Depot,
+    options: ReadOptions,
+    read: Callable[[FileReader], None],
+    dry_run: bool,
+    arrived: Arrival | None,
+    ticket: Ticket = NO_TICKET,
 ) -> ImportReport:
+    ticket.stop_if_cancelled()
     if options.warehouse is not None:
         check_name(options.warehouse)
     arrived = arrival(depot) if arrived is None else arrived
     reader = FileReader(new_intake(depot, options))
     read(reader)
+    ticket.stop_if_cancelled()
     deliveries = reader.finish()
     if not deliveries:
-        raise InputError("; ".join(summed_up(reader.notes)[:10]) or "there are no readings")
+        causes = summed_up(reader.notes)[:10] or [Message("no_readings", "there are no readings")]
+        raise InputError(Message("nothing_to_store", "{causes}", causes=Joined(causes, "; ")))
     notes = [*summed_up(reader.notes), *check_import(depot, deliveries, reader.intake.options)]
     for name, delivery in deliveries.items():
         boxes = [group.grid for group in delivery.scans]
         if boxes:
             check_common_grid(name, max(boxes, key=max), boxes)
     if is_long(deliveries):
-        saved = _store_long(depot, deliveries, dry_run, arrived)
+        saved = _store_long(depot, deliveries, dry_run, arrived, ticket)
     else:
         with depot.store.write() as connection:
             saved = [save_delivery(connection, name, delivery, IMPORTS) for name, delivery in deliveries.items()]
-            if dry_run:
-                connection.rollback()
+            _settle(connection, dry_run, ticket)
     return ImportReport(warehouses=saved, notes=notes, dry_run=dry_run)
 
 
+def _settle(connection: sa.Connection, dry_run: bool, ticket: Ticket) -> None:
+    """The last step of the transaction that makes the readings show."""
+    if dry_run:
+        connection.rollback()
+    else:
+        ticket.take_to_commit()
+
+
 def _store_long(
-    depot: Depot, deliveries: dict[str, Delivery], dry_run: bool, arrived: Arrival
+    depot: Depot, deliveries: dict[str, Delivery], dry_run: bool, arrived: Arrival, ticket: Ticket
 ) -> list[WarehouseImport]:
     with depot.store.read() as connection:
         reports = {name: without_repeats(connection, name, each) for name, each in deliveries.items()}
     for _ in range(ATTEMPTS):
-        turns = trying_in_turns(depot, deliveries) if dry_run else saving_in_turns(depot, deliveries, arrived)
+        turns = trying_in_turns(depot, deliveries) if dry_run else saving_in_turns(depot, deliveries, arrived, ticket)
         try:
             with turns as (connection, counts):
                 changes = {name: save_reported_log(connection, name, each, IMPORTS) for name, each in reports.items()}
-                if dry_run:
-                    connection.rollback()
+                _settle(connection, dry_run, ticket)
         except OvertakenError as error:
             deliveries = error.moved
         else:
             return [_summary(name, each, *counts[name], changes[name]) for name, each in deliveries.items()]
-    raise ConflictError("other imports kept adding cables to the same warehouse, so nothing was stored; run it again")
+    raise ConflictError(
+        Message(
+            "import_overtaken",
+            "other imports kept adding cables to the same warehouse, so nothing was stored; run it again",
+        )
+    )

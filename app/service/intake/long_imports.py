@@ -12,6 +12,7 @@ from app.grain.readings import AirReadings, Scans
 from app.service.depot import Depot
 from app.service.intake.cable_places import keep_places
 from app.service.intake.reported_log import IMPORTS
+from app.service.intake.ticket import NO_TICKET, Ticket
 from app.sources.collector import Delivery
 from app.store.readings import staging as staged
 from app.store.readings.revisions import Saved
@@ -45,7 +46,7 @@ def is_long(deliveries: dict[str, Delivery]) -> bool:
 
 @contextmanager
 def saving_in_turns(
-    depot: Depot, deliveries: dict[str, Delivery], began_at: dict[str, int]
+    depot: Depot, deliveries: dict[str, Delivery], began_at: dict[str, int], ticket: Ticket = NO_TICKET
 ) -> Iterator[tuple[sa.Connection, Counts]]:
     """Yields the transaction in which all the readings show at once. `began_at` is as in `Staging`."""
     with depot.store.lock("import", QUEUE_S):
@@ -54,7 +55,7 @@ def saving_in_turns(
             with depot.store.write() as connection:
                 staging = staged.begin_staging(connection, deliveries, began_at)
             with depot.store.write_in_turns(foreign_keys=False) as turn:  # new warehouses are registered at the end
-                counts = _save(turn, deliveries, staging)
+                counts = _save(turn, deliveries, staging, ticket)
             changed = [name for name, both in counts.items() if any(each.new or each.corrected for each in both)]
             with depot.store.write() as connection:
                 staged.register_all(connection, list(deliveries))
@@ -89,12 +90,18 @@ def clear_abandoned_import(depot: Depot) -> None:
             _clear_pending(depot)
 
 
-def _save(turn: Callable[[], sa.Connection], deliveries: dict[str, Delivery], staging: Staging | None) -> Counts:
+def _save(
+    turn: Callable[[], sa.Connection],
+    deliveries: dict[str, Delivery],
+    staging: Staging | None,
+    ticket: Ticket = NO_TICKET,
+) -> Counts:
     scans: dict[str, Saved] = defaultdict(Saved)
     air: dict[str, Saved] = defaultdict(Saved)
     for name, delivery in deliveries.items():
         series: list[Scans | AirReadings] = [*delivery.scans, delivery.air]
         for batch in (batch for each in series for batch in batches(each)):
+            ticket.stop_if_cancelled()
             if isinstance(batch, Scans):
                 scans[name] += save_scans(turn(), name, batch, staging)
             else:

@@ -13,9 +13,10 @@ from app.grain.readings import AirReadings
 from app.service.depot import Depot
 from app.service.intake.unit_check import unit_findings
 from app.sources.collector import Delivery
-from app.sources.notes import Note, summed_up
+from app.sources.notes import summed_up
 from app.sources.settings import ReadOptions
 from app.store.readings.layout import on_one_grid
+from app.wording.messages import Joined, Message, Term
 
 SAMPLED = 200  # of the newest readings
 SAMPLE = timedelta(days=30)
@@ -24,15 +25,15 @@ WARMEST_HOUR = 14.5
 WARMEST_HOUR_TOLERANCE = 4.5  # Xinjiang keeps Beijing time, three hours ahead of its sun
 
 
-def check_import(depot: Depot, deliveries: dict[str, Delivery], options: ReadOptions) -> list[str]:
+def check_import(depot: Depot, deliveries: dict[str, Delivery], options: ReadOptions) -> list[Message]:
     """Notes on what looks wrong; raises InputError for a wrong unit. Call it before anything is stored."""
     refusals, notes = _check(depot, deliveries, options)
     if refusals:
-        raise InputError(f"{'; '.join(refusals[:3])}. Nothing was stored")
+        raise InputError(Message("wrong_unit", "{doubts}. Nothing was stored", doubts=Joined(refusals[:3], "; ")))
     return notes
 
 
-def check_source(depot: Depot, deliveries: dict[str, Delivery], options: ReadOptions) -> list[str]:
+def check_source(depot: Depot, deliveries: dict[str, Delivery], options: ReadOptions) -> list[Message]:
     """Warnings. A source's rows are stored whatever their unit, and the advice then withholds."""
     refusals, notes = _check(depot, deliveries, options)
     return refusals + notes
@@ -51,29 +52,41 @@ def layer_means_c(scans: CheckedScans) -> tuple[Integers, Floats]:
     return counts, np.nansum(scans.temperatures_c, (1, 2)) / np.where(counts > 0, counts, np.nan)
 
 
-def _check(depot: Depot, deliveries: dict[str, Delivery], options: ReadOptions) -> tuple[list[str], list[str]]:
+def _check(depot: Depot, deliveries: dict[str, Delivery], options: ReadOptions) -> tuple[list[Message], list[Message]]:
     """What cannot be true, and what is unlikely."""
-    refusals: list[str] = []
-    remarks: list[Note] = []
+    refusals: list[Message] = []
+    remarks: list[Message] = []
     upside_down = []
     for name, delivery in deliveries.items():
         scans, air = newest_scans(delivery) if delivery.scans else None, _newest_air(delivery)
         findings = unit_findings(depot, name, scans, air, options, delivery.grain_unit)
-        remarks += [(name, text) for text in (delivery.placing.remarks if delivery.placing else ())]
-        refusals += [f"{name}: {text}" for text, certain in findings if certain]
-        remarks += [(name, text) for text, certain in findings if not certain]
+        remarks += [text.at(name) for text in (delivery.placing.remarks if delivery.placing else ())]
+        refusals += [text.at(name) for text, certain in findings if certain]
+        remarks += [text.at(name) for text, certain in findings if not certain]
         if not findings:
-            remarks += [(name, text) for text in _mostly_rejected(scans, air)]
+            remarks += [text.at(name) for text in _mostly_rejected(scans, air)]
             upside_down += [name] if scans and _is_upside_down(scans, check_air(air)) else []
     notes = summed_up(remarks)
     if upside_down:
         other = options.hint("layers_from", "bottom" if options.layers_from == "top" else "top")
         notes.append(
-            f"the layers may be upside down in {', '.join(upside_down[:10])}: "
-            f"the bottom layer follows the air more than the top one. If so, set {other}"
+            Message(
+                "layers_upside_down",
+                "the layers may be upside down in {warehouses}: "
+                "the bottom layer follows the air more than the top one. If so, set {option}",
+                warehouses=Joined(upside_down[:10]),
+                option=other,
+            )
         )
     if sign := _sign_of_wrong_zone(depot, list(deliveries.values())):
-        notes.append(f"the clock may be in another zone: {sign}. If so, set {options.hint('zone', 'NAME')}")
+        notes.append(
+            Message(
+                "other_zone",
+                "the clock may be in another zone: {sign}. If so, set {option}",
+                sign=sign,
+                option=options.hint("zone", "NAME"),
+            )
+        )
     return refusals, notes
 
 
@@ -82,17 +95,22 @@ def _newest_air(delivery: Delivery) -> AirReadings:
     return air.select(air.times >= air.times[-1] - np.timedelta64(SAMPLE)) if len(air) else air
 
 
-def _mostly_rejected(scans: CheckedScans | None, air: AirReadings) -> Iterator[str]:
+def _mostly_rejected(scans: CheckedScans | None, air: AirReadings) -> Iterator[Message]:
     checked = check_air(air)
-    names = {"inside_c": "inside temperatures", "outside_c": "outside temperatures"}
-    names |= {"inside_rh_pct": "inside humidities", "outside_rh_pct": "outside humidities"}
+    names = {"inside_c": Term("inside temperatures"), "outside_c": Term("outside temperatures")}
+    names |= {"inside_rh_pct": Term("inside humidities"), "outside_rh_pct": Term("outside humidities")}
     counts = {text: [np.isfinite(getattr(each, name)).sum() for each in (air, checked)] for name, text in names.items()}
     if scans:
         reported = ~np.isin(scans.verdicts, (Verdict.MISSING, Verdict.NOT_FITTED))
-        counts["grain temperatures"] = [reported.sum(), (scans.verdicts == Verdict.GOOD).sum()]
+        counts[Term("grain temperatures")] = [reported.sum(), (scans.verdicts == Verdict.GOOD).sum()]
     for what, (given, good) in counts.items():
         if good < given / 2:
-            yield f"{1 - good / given:.0%} of the newest {what} cannot be true and will not be used"
+            yield Message(
+                "mostly_rejected",
+                "{share:.0%} of the newest {what} cannot be true and will not be used",
+                share=1 - good / given,
+                what=what,
+            )
 
 
 def _is_upside_down(scans: CheckedScans, air: AirReadings) -> bool:
@@ -112,10 +130,14 @@ def _is_upside_down(scans: CheckedScans, air: AirReadings) -> bool:
     return bool(top_c > 2 * bottom_c + 3)
 
 
-def _sign_of_wrong_zone(depot: Depot, deliveries: list[Delivery]) -> str | None:
+def _sign_of_wrong_zone(depot: Depot, deliveries: list[Delivery]) -> Message | None:
     ends = [series.times[-1] for delivery in deliveries for series in (*delivery.scans, delivery.air) if len(series)]
     if ends and (ahead := to_datetime(max(ends)) - datetime.now(UTC)) > CLOCK_TOLERANCE:
-        return f"the newest reading lies {ahead / timedelta(hours=1):.1f} hours in the future"
+        return Message(
+            "newest_in_future",
+            "the newest reading lies {hours:.1f} hours in the future",
+            hours=ahead / timedelta(hours=1),
+        )
     air = check_air(max(map(_newest_air, deliveries), key=len, default=AirReadings.empty()))
     air = air.select(np.isfinite(air.outside_c))
     local = to_local(air.times, depot.zone)
@@ -127,5 +149,7 @@ def _sign_of_wrong_zone(depot: Depot, deliveries: list[Delivery]) -> str | None:
     cosine, sine = np.linalg.lstsq(terms, air.outside_c)[0][:2]
     warmest = np.arctan2(sine, cosine) * 12 / np.pi % 24
     if np.hypot(cosine, sine) > 1 and abs((warmest - WARMEST_HOUR + 12) % 24 - 12) > WARMEST_HOUR_TOLERANCE:
-        return f"the outside air is warmest at about {round(warmest) % 24:02}:00 depot time"
+        return Message(
+            "warmest_hour", "the outside air is warmest at about {hour:02}:00 depot time", hour=round(warmest) % 24
+        )
     return None

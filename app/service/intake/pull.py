@@ -44,6 +44,8 @@ from app.sources.times import EARLIEST
 from app.store.notes import note_names, read_note, write_note
 from app.store.reported_states import Reread, drop_unreadable
 from app.store.source_log import SourceLog
+from app.wording.messages import Message
+from app.wording.schema import STORED, Spoken
 
 WEEK = timedelta(days=7)  # the checksums of each are kept in one note
 ONE_HOUR = timedelta(hours=1)
@@ -60,16 +62,16 @@ class _Cursor(BaseModel):
     pace: Pace = Pace()
     first_hour: datetime | None = None  # that had rows, when last seen
     skipped: dict[str, int] = {}  # by week
-    zone_refusal: str | None = None
+    zone_refusal: Spoken | None = None
     undated: int = 0
     undated_rain: int = 0  # those of them that tell of rain
     unplaced: dict[str, list[Unplaced]] = {}  # by hour, without rain
     unplaced_rain_at: datetime | None = None
     delivered: bool = False  # whether any row was usable
-    reasons: list[str] = []
+    reasons: list[Spoken] = []
 
     def write(self, connection: sa.Connection, source: str) -> None:
-        write_note(connection, _note(source, "cursor"), self.model_dump(mode="json"))
+        write_note(connection, _note(source, "cursor"), self.model_dump(mode="json", context=STORED))
 
 
 def pull_sources(depot: Depot) -> dict[str, str]:
@@ -104,15 +106,16 @@ def _pull_and_note(depot: Depot, name: str) -> str | None:
     except SlowQueryError as error:
         rest = timedelta(seconds=REST_A_TIMEOUT * source.timeout_s)
         state.pulls_to_skip = pulls_within(rest, depot.settings.pull_interval_s)
-        failure, state.rows_not_stored = str(error), True
+        failure, state.rows_not_stored = error.message, True
     except UnavailableError as error:  # what was read before it stands for a while
-        failure, state.rows_not_stored = str(error), was_not_stored
+        failure, state.rows_not_stored = error.message, was_not_stored
     except GranairError as error:
         state.pulls_to_skip = pull.cursor.pace.rest_in_pulls(depot.settings.pull_interval_s)
-        failure, state.rows_not_stored = str(error), True
+        failure, state.rows_not_stored = error.message, True
     except Exception as error:
         logger.exception("pulling the source %s failed", name)
-        failure, state.rows_not_stored = f"an unexpected {type(error).__name__}; the log has the cause", True
+        failure = Message("pull_failed", "an unexpected {error}; the log has the cause", error=type(error).__name__)
+        state.rows_not_stored = True
     if failure:
         state.last_error, state.last_error_at = failure, datetime.now(UTC)
     else:
@@ -131,7 +134,11 @@ def _note_what_was_skipped(state: SourceState, cursor: _Cursor, *, pull_failed: 
     state.skipped_rows = sum(cursor.skipped.values()) + cursor.undated
     state.skipped_examples = list(cursor.reasons) if any(cursor.skipped.values()) else []
     if cursor.undated:
-        state.skipped_examples.append(f"{cursor.undated:,} rows have no time, a placeholder or one in the future")
+        state.skipped_examples.append(
+            Message(
+                "rows_undated", "{count:,} rows have no time, a placeholder or one in the future", count=cursor.undated
+            )
+        )
     state.unplaced = sorted(set(state.unplaced if pull_failed else ()).union(*cursor.unplaced.values()), key=str)
     state.unplaced_rain_at = cursor.unplaced_rain_at
 
@@ -156,9 +163,13 @@ class _Pull:
         with self.depot.store.write() as connection:
             cursor.write(connection, self.name)
         if cursor.undated and cursor.first_hour is None:
-            raise InputError("no row has a time that MySQL can read; convert it in a query, as with STR_TO_DATE")
+            raise InputError(
+                Message(
+                    "no_row_dated", "no row has a time that MySQL can read; convert it in a query, as with STR_TO_DATE"
+                )
+            )
         if any(cursor.skipped.values()) and not cursor.delivered:
-            raise InputError(f"no row can be used: {cursor.reasons[0]}")
+            raise InputError(Message("no_row_usable", "no row can be used: {cause}", cause=cursor.reasons[0]))
         self._take_back_renamed(table)
 
     def _check_zone(self, table: MySqlTable) -> None:
@@ -168,7 +179,7 @@ class _Pull:
         try:
             table.check_zone()
         except InputError as error:
-            self.cursor.zone_refusal = str(error)
+            self.cursor.zone_refusal = error.message
             with self.depot.store.write() as connection:
                 self.cursor.write(connection, self.name)
             raise

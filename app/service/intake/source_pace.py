@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from app.grain.log import GAS_LINGERS
 from app.sources.database.mysql import Hour, MySqlTable
 from app.sources.times import EARLIEST
+from app.wording.messages import Message
 
 NEWEST_ROWS = 5_000  # these are checked by every pull; a smaller table is checked whole
 ROW_BYTES = 400  # so many bytes cost the server as much as one more row
@@ -79,10 +80,12 @@ def lacks_index(rows_scanned: int) -> bool:
     return rows_scanned > SCANNED_ROWS_A_PULL
 
 
-def index_warning(rows_scanned: int) -> str:
-    return (
-        f"the server reads {rows_scanned:,} rows for each query, so Granair asks less often, and new readings may take "
-        "an hour. Index the time column; it must be of a date type, and a query must pass it on unchanged"
+def index_warning(rows_scanned: int) -> Message:
+    return Message(
+        "source_unindexed",
+        "the server reads {rows:,} rows for each query, so Granair asks less often, and new readings may take an "
+        "hour. Index the time column; it must be of a date type, and a query must pass it on unchanged",
+        rows=rows_scanned,
     )
 
 

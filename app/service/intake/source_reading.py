@@ -17,6 +17,7 @@ from app.sources.rows import Unplaced
 from app.sources.table_reader import TableReader
 from app.sources.times import EARLIEST, FUTURE_ALLOWANCE
 from app.store.warehouses import check_name
+from app.wording.messages import Message
 
 EXAMPLES = 5
 EVERY_WAREHOUSE = "(all)"
@@ -26,8 +27,8 @@ EVERY_WAREHOUSE = "(all)"
 class Reading:
     deliveries: dict[str, Delivery] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)  # rows, by hour
-    reasons: list[str] = field(default_factory=list)  # a few of them
-    remarks: list[str] = field(default_factory=list)
+    reasons: list[Message] = field(default_factory=list)  # a few of them
+    remarks: list[Message] = field(default_factory=list)
     unplaced: dict[str, set[Unplaced]] = field(default_factory=lambda: defaultdict(set))  # by hour
 
     @property
@@ -62,7 +63,12 @@ def read_undated(depot: Depot, source: SourceSettings, table: MySqlTable, until:
 
 def _reader(depot: Depot, source: SourceSettings, table: MySqlTable) -> TableReader:
     if source.all_warehouses and table.header.shape:
-        raise InputError("all_warehouses is for air readings and log entries, not for grain temperatures")
+        raise InputError(
+            Message(
+                "grain_for_all_warehouses",
+                "all_warehouses is for air readings and log entries, not for grain temperatures",
+            )
+        )
     options = source.model_copy(update={"warehouse": EVERY_WAREHOUSE}) if source.all_warehouses else source
     return TableReader(new_intake(depot, options, _check_decoded_name), table.header)
 
@@ -76,7 +82,7 @@ def _read(
         rows = reader.read(frame)
         skipped = rows.refused | rows.left
         reading.skipped.update(hours[line] for line in skipped)
-        reading.reasons += [f"{hours[line]}h: {reason}" for line, reason in list(skipped.items())[:EXAMPLES]]
+        reading.reasons += [reason.at(f"{hours[line]}h") for line, reason in list(skipped.items())[:EXAMPLES]]
         for line, unplaced in rows.unplaced:
             reading.unplaced[hours[line]].add(unplaced)
     reader.check_one_warehouse()
@@ -89,5 +95,11 @@ def _read(
 
 def _check_decoded_name(name: str) -> None:
     if "?" in name or "\ufffd" in name:  # what MySQL and Python put for bytes that they cannot decode
-        raise InputError(f"the warehouse {name[:80]!r} cannot be decoded; state the source's charset, or rename it")
+        raise InputError(
+            Message(
+                "name_undecodable",
+                "the warehouse {name!r} cannot be decoded; state the source's charset, or rename it",
+                name=name[:80],
+            )
+        )
     check_name(name)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from app.errors import InputError
 from app.service.settings import Settings
@@ -14,18 +14,20 @@ from app.sources.log_rows import TOPICS
 from app.sources.rows import Unplaced
 from app.sources.settings import ReadOptions
 from app.store.notes import read_notes, write_note
+from app.wording.messages import Message
+from app.wording.schema import STORED, Coded, Spoken
 
 _DECIDE_WHAT_IS_READ = {*ReadOptions.model_fields, "database", "table", "query", "charset", "since", "all_warehouses"}
 
 
 class SourceState(BaseModel):
     last_success: datetime | None = None
-    last_error: str | None = Field(None, description="Why the last pull failed; null if it did not")
+    last_error: Spoken | None = Field(None, description="Why the last pull failed; null if it did not")
     last_error_at: datetime | None = None
-    warning: str | None = Field(None, description="Why it is read less often than at every pull")
+    warning: Spoken | None = Field(None, description="Why it is read less often than at every pull")
     pulls_to_skip: int = Field(0, description="After a failure that was costly for the server")
     skipped_rows: int = Field(0, description="Rows of the source that cannot be used as they stand")
-    skipped_examples: list[str] = []
+    skipped_examples: list[Spoken] = []
     columns_known: bool = Field(False, description="Until they are, it might tell of anything")
     reports_sealing: bool = Field(False, description="Whether it tells of fumigation or controlled atmosphere")
     reports_rain: bool = False
@@ -38,10 +40,20 @@ class SourceState(BaseModel):
     served: list[str] = Field([], description="If it is for all warehouses: those that there were at the last pull")
     settings_digest: str = Field("", description="Of the settings that it was read with")
 
+    @computed_field(description="`last_error` as a code with values")  # type: ignore[prop-decorator]
+    @property
+    def coded_error(self) -> Coded | None:
+        return Coded.of(self.last_error) if self.last_error else None
+
     def learn_columns(self, source: SourceSettings, meanings: Collection[str]) -> None:
         topics = {TOPICS.get(meaning) for meaning in (*meanings, source.period or "")}
         if self.reports_sealing and "gas" not in topics:
-            raise InputError("its column of fumigation or controlled atmosphere is gone; map it, or rename the source")
+            raise InputError(
+                Message(
+                    "gas_column_gone",
+                    "its column of fumigation or controlled atmosphere is gone; map it, or rename the source",
+                )
+            )
         self.reports_sealing, self.reports_rain = "gas" in topics, "rain" in topics
         self.reports_handling = "handling" in topics
         self.columns_known = True
@@ -63,7 +75,7 @@ def source_states(connection: sa.Connection, settings: Settings) -> dict[str, So
 
 
 def save_source_state(connection: sa.Connection, name: str, state: SourceState) -> None:
-    write_note(connection, _note(name), state.model_dump(mode="json"))
+    write_note(connection, _note(name), state.model_dump(mode="json", context=STORED, exclude={"coded_error"}))
 
 
 def _note(source: str) -> str:

@@ -1,5 +1,6 @@
 """Whether new readings are in the unit that was stated for them, and if not, which setting would read them."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from datetime import timedelta
 
@@ -17,19 +18,25 @@ from app.sources.settings import ReadOptions
 from app.sources.units import SIXTEENTHS, Unit
 from app.store.readings.series import load_air, load_scans
 from app.store.warehouses import warehouse_ids
+from app.wording.messages import Joined, Message, Term
 
 EVIDENCE = timedelta(days=7)  # of stored readings before the new ones
 SECOND = timedelta(seconds=1)
-_NAMES = {"grain": "the grain", "air": "the air", "humidity": "the humidity"}
+_NAMES = {"grain": Term("the grain"), "air": Term("the air"), "humidity": Term("the humidity")}
 _TEMPERATURE_UNITS = {
     Unit(): "°C",
     Unit(fahrenheit=True): "°F",
-    Unit(0.1): "tenths of a degree",
-    Unit(0.01): "hundredths",
+    Unit(0.1): Term("tenths of a degree"),
+    Unit(0.01): Term("hundredths"),
 }
-_GRAIN_UNITS = {**_TEMPERATURE_UNITS, Unit(SIXTEENTHS): "sixteenths"}
-_HUMIDITY_UNITS = {Unit(): "per cent", Unit(100): "a fraction", Unit(0.1): "tenths", Unit(0.01): "hundredths"}
-_UNITS = {"grain": _GRAIN_UNITS, "air": _TEMPERATURE_UNITS, "humidity": _HUMIDITY_UNITS}
+_GRAIN_UNITS = {**_TEMPERATURE_UNITS, Unit(SIXTEENTHS): Term("sixteenths")}
+_HUMIDITY_UNITS = {
+    Unit(): Term("per cent"),
+    Unit(100): Term("a fraction"),
+    Unit(0.1): Term("tenths"),
+    Unit(0.01): Term("hundredths"),
+}
+_UNITS: dict[str, Mapping[Unit, str]] = {"grain": _GRAIN_UNITS, "air": _TEMPERATURE_UNITS, "humidity": _HUMIDITY_UNITS}
 _USUAL = {"grain": (-20, 38), "air": (-40, 45), "humidity": (10, FOG_OVERSHOOT_PCT)}
 _POSSIBLE = {"grain": (-40, 300), "air": (-55, 55)}
 
@@ -41,7 +48,7 @@ def unit_findings(
     air: AirReadings,
     options: ReadOptions,
     grain_unit: Unit | None,
-) -> list[tuple[str, bool]]:
+) -> list[tuple[Message, bool]]:
     """A message for each doubt about the new readings, and whether it is reason to refuse them."""
     brought = {"grain": scans is not None, "air": np.isfinite([air.inside_c, air.outside_c]).any()}
     brought["humidity"] = np.isfinite(air.outside_rh_pct).any()
@@ -68,8 +75,9 @@ def check_weather_units(depot: Depot, weather: AirReadings, options: ReadOptions
     doubts += [replace(doubt, since=None) for doubt in leaps if doubt.since == weather.times[0]]
     for doubt in doubts:
         if not _insisted(doubt, options):
-            what = "humidity" if doubt.quantity == "humidity" else "temperatures"
-            raise InputError(f"check the forecast's {what}: {_message(depot, replace(doubt, certain=True), options)}")
+            what = Term("humidity" if doubt.quantity == "humidity" else "temperatures")
+            cause = _message(depot, replace(doubt, certain=True), options)
+            raise InputError(Message("forecast_unit", "check the forecast's {what}: {cause}", what=what, cause=cause))
 
 
 def _joined(earlier: AirReadings, later: AirReadings) -> AirReadings:
@@ -106,30 +114,52 @@ def _is_possible(doubt: UnitDoubt) -> bool:
     return doubt.quantity in _POSSIBLE and _POSSIBLE[doubt.quantity][0] <= doubt.value <= _POSSIBLE[doubt.quantity][1]
 
 
-def _message(depot: Depot, doubt: UnitDoubt, options: ReadOptions, grain_unit: Unit | None = None) -> str:
+def _message(depot: Depot, doubt: UnitDoubt, options: ReadOptions, grain_unit: Unit | None = None) -> Message:
     quantity = doubt.quantity
     stated = grain_unit if grain_unit and quantity == "grain" else Unit.of(quantity, options)
     written, (lowest, highest) = stated.written(doubt.value), _USUAL[quantity]
     remedies = [
-        f"if it is in {name}, give {_settings(quantity, unit, stated, options)}"
+        Message(
+            "if_in_unit",
+            "if it is in {unit}, give {options}",
+            unit=name,
+            options=_settings(quantity, unit, stated, options),
+        )
         for unit, name in _UNITS[quantity].items()
         if unit != stated
         and lowest <= unit.converted(np.array([written]))[0] <= highest
         and (unit.scale != 0.01 or written > (IMPOSSIBLE_PILE_C if quantity == "grain" else 10 * highest))
     ]
     if doubt.certain and _is_possible(doubt) and not stated.fahrenheit:
-        remedies.append(f"if it is true, give {options.hint(f'{quantity}_unit', 'C')}")
+        remedies.append(
+            Message("if_true", "if it is true, give {option}", option=options.hint(f"{quantity}_unit", "C"))
+        )
     if not remedies or quantity == "humidity":
-        remedies.append(f"if it means a fault, list {written:g} among the fault values")
-    text = f"{_NAMES[quantity]} reads {doubt.value:.4g} {'%' if quantity == 'humidity' else '°C'}"
+        hint = options.hint("fault_value", f"{written:g}")
+        remedies.append(
+            Message(
+                "if_a_fault",
+                "if it means a fault, list {value:g} among the fault values: {option}",
+                value=written,
+                option=hint,
+            )
+        )
+    sign = "%" if quantity == "humidity" else "°C"
+    reading = Message("reads", "{what} reads {value:.4g} {unit}", what=_NAMES[quantity], value=doubt.value, unit=sign)
     if doubt.since is not None:
-        text += f" after a leap at {to_datetime(doubt.since).astimezone(depot.zone):%Y-%m-%d %H:%M}"
-        remedies.append("send readings from before that time apart from the rest")
-    return f"{text}, which {'cannot be right' if doubt.certain else 'is unlikely'}: {'; '.join(remedies)}"
+        time = f"{to_datetime(doubt.since).astimezone(depot.zone):%Y-%m-%d %H:%M}"
+        reading = Message("after_leap", "{reading} after a leap at {time}", reading=reading, time=time)
+        remedies.append(Message("send_apart", "send readings from before that time apart from the rest"))
+    ways = Joined(remedies, "; ")
+    if doubt.certain:
+        return Message(
+            "level_impossible", "{reading}, which cannot be right: {remedies}", reading=reading, remedies=ways
+        )
+    return Message("level_unlikely", "{reading}, which is unlikely: {remedies}", reading=reading, remedies=ways)
 
 
 def _settings(quantity: Quantity, unit: Unit, stated: Unit, options: ReadOptions) -> str:
     """Those that have to change."""
     changes = {f"{quantity}_unit": "F" if unit.fahrenheit else "C"} if unit.fahrenheit != stated.fahrenheit else {}
     changes |= {f"{quantity}_scale": f"{unit.scale:g}"} if unit.scale != stated.scale else {}
-    return " and ".join(options.hint(name, value) for name, value in changes.items())
+    return Joined((options.hint(name, value) for name, value in changes.items()), " and ")

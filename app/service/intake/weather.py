@@ -10,6 +10,7 @@ from app.service.depot import Depot
 from app.service.intake.unit_check import check_weather_units
 from app.sources.settings import ReadOptions
 from app.store.readings.weather import save_weather
+from app.wording.messages import Message
 
 REACH = timedelta(days=31)
 
@@ -23,18 +24,32 @@ def accept_weather(depot: Depot, weather: AirReadings, read_with: ReadOptions | 
     weather = weather.select(np.argsort(weather.times)).between(now - timedelta(hours=1), now + REACH)
     weather = weather.select(np.isfinite(weather.outside_c) & np.isfinite(weather.outside_rh_pct))
     if not len(weather):
-        raise InputError(f"the weather forecast has no temperature and humidity for the next {REACH.days} days")
+        raise InputError(
+            Message(
+                "forecast_without_hours",
+                "the weather forecast has no temperature and humidity for the next {days} days",
+                days=REACH.days,
+            )
+        )
     if read_with:
         check_weather_units(depot, weather, read_with)
+    humidity_pct, rain_mm = weather.outside_rh_pct, weather.precipitation_mm
     faults = {
-        "repeats an hour": np.append(False, weather.times[1:] == weather.times[:-1]),
-        "has a temperature outside −55 to 55 °C": np.abs(weather.outside_c) > 55,
-        "has a humidity outside 1 to 100 %": (weather.outside_rh_pct <= 1) | (weather.outside_rh_pct > 100),
-        "has a precipitation outside 0 to 500 mm": (weather.precipitation_mm < 0) | (weather.precipitation_mm > 500),
+        Message("hour_twice", "repeats an hour"): np.append(False, weather.times[1:] == weather.times[:-1]),
+        Message("odd_temperature", "has a temperature outside −55 to 55 °C"): np.abs(weather.outside_c) > 55,
+        Message("odd_humidity", "has a humidity outside 1 to 100 %"): (humidity_pct <= 1) | (humidity_pct > 100),
+        Message("odd_rain", "has a precipitation outside 0 to 500 mm"): (rain_mm < 0) | (rain_mm > 500),
     }
     for fault, hours in faults.items():
         if hours.any():
-            raise InputError(f"the weather forecast {fault} at {weather.times[hours][0]} UTC")
+            raise InputError(
+                Message(
+                    "forecast_faulty",
+                    "the weather forecast {fault} at {time} UTC",
+                    fault=fault,
+                    time=str(weather.times[hours][0]),
+                )
+            )
     with depot.store.write() as connection:
         save_weather(connection, weather)
     return len(weather)

@@ -27,6 +27,7 @@ from app.store.log import load_log, load_operation_marks, versions
 from app.store.readings.revisions import EARLIEST, LATEST
 from app.store.results.record_figures import scan_times_between
 from app.store.warehouses import facts_entered, input_revision, load_facts
+from app.wording.messages import Message
 
 
 class Books:
@@ -65,7 +66,14 @@ class Books:
         for operation in self.operations:
             if any(record_id in run.record_ids for run in operation.runs):
                 return operation
-        raise NotFoundError(f"log record {record_id} of warehouse {self.id!r} is no fan run that still counts")
+        raise NotFoundError(
+            Message(
+                "no_such_fan_run",
+                "log record {record} of warehouse {warehouse!r} is no fan run that still counts",
+                record=record_id,
+                warehouse=self.id,
+            )
+        )
 
     def result(self, operation: Operation) -> Result:
         return self._judged(operation, *self._states(operation))

@@ -8,6 +8,7 @@ from app.service.depot import Depot
 from app.service.records.books import open_books
 from app.store.log import mark_operation
 from app.store.results.changes import record_change
+from app.wording.messages import Message
 
 __all__ = [
     "LotAccount",
@@ -33,7 +34,9 @@ def read_operation(depot: Depot, warehouse_id: str, record_id: int | None) -> Op
     """The one with this run; by default the newest."""
     with open_books(depot, warehouse_id) as books:
         if not books.operations:
-            raise NotFoundError(f"warehouse {warehouse_id!r} has no fan run in its log")
+            raise NotFoundError(
+                Message("no_fan_run", "warehouse {warehouse!r} has no fan run in its log", warehouse=warehouse_id)
+            )
         return books.record(books.operation_with(record_id) if record_id else books.operations[-1])
 
 
@@ -44,7 +47,13 @@ def regroup(depot: Depot, warehouse_id: str, record_id: int, starts_operation: b
         first_of_all = next(each for each in books.operations if each.fans == operation.fans).runs[0]
     run = next(run for run in operation.runs if record_id in run.record_ids)
     if starts_operation is False and run is first_of_all:
-        raise ConflictError(f"these fans have no run before record {record_id} that it could be joined to")
+        raise ConflictError(
+            Message(
+                "no_run_to_join",
+                "these fans have no run before record {record} that it could be joined to",
+                record=record_id,
+            )
+        )
     with depot.store.write() as connection:
         mark_operation(connection, warehouse_id, run.record_ids[0], starts_operation)
         record_change(connection, warehouse_id, "log_changed")

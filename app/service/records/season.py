@@ -10,6 +10,7 @@ from app.errors import InputError
 from app.grain.clock import FIRST_YEAR, end_of_day, start_of_day
 from app.service.depot import Depot
 from app.service.records.books import open_books
+from app.wording.messages import Message
 
 FIRST_MONTH = 9  # the autumn's cooling, the winter's cold and the summer that spends it then fall in one season
 
@@ -25,7 +26,14 @@ def season_account(depot: Depot, year: int | None = None, warehouse_id: str | No
     today = depot.day(datetime.now(UTC))
     present = today.year - (today.month < FIRST_MONTH)
     if not FIRST_YEAR <= (year := present if year is None else year) <= present:
-        raise InputError(f"a season is named by the year in which it begins, from {FIRST_YEAR} to {present}")
+        raise InputError(
+            Message(
+                "no_such_season",
+                "a season is named by the year in which it begins, from {first} to {last}",
+                first=FIRST_YEAR,
+                last=present,
+            )
+        )
     first, last, lots = date(year, FIRST_MONTH, 1), date(year + 1, FIRST_MONTH, 1) - DAY, []
     for each in depot.warehouses(warehouse_id):
         with open_books(depot, each) as books:

@@ -23,6 +23,7 @@ from app.store.log import load_entries
 from app.store.readings.series import last_scan_time, load_air
 from app.store.results.record_figures import alert_kinds_between
 from app.store.warehouses import load_facts, warehouse_ids
+from app.wording.messages import Message
 
 
 class HouseWeek(BaseModel):
@@ -60,7 +61,14 @@ def past_day(depot: Depot, day: date | None, now: datetime) -> date:
     """By default today."""
     today = depot.day(now)
     if not date(FIRST_YEAR, 1, 1) <= (day or today) <= today:
-        raise InputError(f"a report needs a day from {FIRST_YEAR} up to today, {today}")
+        raise InputError(
+            Message(
+                "no_such_report_day",
+                "a report needs a day from {first} up to today, {today}",
+                first=FIRST_YEAR,
+                today=today,
+            )
+        )
     return day or today
 
 

@@ -16,6 +16,7 @@ from app.service.standing_advice import is_outdated, standing_report, standing_s
 from app.store.results.advice import Summary, last_heads, last_report, list_summaries
 from app.store.results.alerts import Alert, open_alerts, open_severities
 from app.store.warehouses import all_facts, warehouse_ids
+from app.wording.messages import Message, Term
 
 __all__ = ["Summary", "WarehouseAdvice", "WarehouseOverview", "advice_history", "overview", "warehouse_advice"]
 
@@ -45,7 +46,12 @@ def warehouse_advice(depot: Depot, warehouse_id: str, *, replay: bool = False) -
     with depot.store.read() as connection:
         report, now = last_report(connection, warehouse_id, replay=replay), datetime.now(UTC)
         if report is None:
-            raise NotFoundError(f"warehouse {warehouse_id!r} has had no {'replay' if replay else 'run'} yet")
+            what = Term("replay" if replay else "run")
+            raise NotFoundError(
+                Message(
+                    "no_run_yet", "warehouse {warehouse!r} has had no {what} yet", warehouse=warehouse_id, what=what
+                )
+            )
         report = report if replay else standing_report(depot, connection, report, now)
         alerts = open_alerts(connection, warehouse_id, replay=replay)
     outdated = not replay and is_outdated(report.summary, now)

@@ -14,6 +14,7 @@ from app.store.results.forecasts import (
     list_forecasts,
     load_events,
 )
+from app.wording.messages import Message
 
 __all__ = ["ForecastLabel", "IssuedForecast", "events_of", "find_forecast", "forecasts_page"]
 
@@ -24,13 +25,27 @@ def find_forecast(depot: Depot, warehouse_id: str, origin: date | None) -> Issue
         if origin:
             if issued := forecast_from(connection, warehouse_id, origin):
                 return issued
-            raise NotFoundError(f"warehouse {warehouse_id!r} has no forecast from {origin}")
+            raise NotFoundError(
+                Message(
+                    "no_forecast_from",
+                    "warehouse {warehouse!r} has no forecast from {origin}",
+                    warehouse=warehouse_id,
+                    origin=origin,
+                )
+            )
         issued = current_forecast(connection, warehouse_id, depot.day(datetime.now(UTC)))
         latest = last_summary(connection, warehouse_id)
     if issued and not (latest and latest.forecast.state == "empty"):
         return issued
     cause = latest and latest.forecast.reason
-    raise NotFoundError(f"warehouse {warehouse_id!r} has no current forecast. {cause.text if cause else ''}".strip())
+    raise NotFoundError(
+        Message(
+            "no_current_forecast",
+            "warehouse {warehouse!r} has no current forecast.{cause}",
+            warehouse=warehouse_id,
+            cause=f" {cause.text}" if cause else "",
+        )
+    )
 
 
 def events_of(depot: Depot, issued: IssuedForecast) -> list[TriggerEvent]:

@@ -11,7 +11,7 @@ from app.advice.situation import LOOKBACK_DAYS
 from app.errors import NotFoundError, TooFewReadingsError
 from app.grain.arrays import Flags, Floats, Integers
 from app.grain.clock import to_datetime, to_datetime64
-from app.grain.daily import DailyHistory
+from app.grain.daily import NO_USABLE_SCAN, DailyHistory
 from app.grain.field_forecast import HORIZON_DAYS
 from app.grain.places.blocks import block_states
 from app.grain.places.filling import fill_field
@@ -21,6 +21,7 @@ from app.service.situations import load_checked
 from app.service.views.day_scans import DayScans
 from app.service.views.recent_readings import recent_readings
 from app.store.results.forecasts import ForecastLabel, current_forecast
+from app.wording.messages import Message
 
 Basis = Literal["measured", "filled", "forecast"]
 
@@ -89,7 +90,14 @@ def scan_picture(depot: Depot, warehouse_id: str, record: ThermalRecord, time: d
         with depot.store.read() as connection:
             scan = load_checked(connection, warehouse_id, datetime.now(UTC), LOOKBACK_DAYS)[0].between(time, time)
     if not (days.size and scan):
-        raise NotFoundError(f"warehouse {warehouse_id!r} has no recent scan of {time.isoformat()}")
+        raise NotFoundError(
+            Message(
+                "no_such_scan",
+                "warehouse {warehouse!r} has no recent scan of {time}",
+                warehouse=warehouse_id,
+                time=time.isoformat(),
+            )
+        )
     index, measured = int(days[0]), np.isfinite(scan.temperatures_c[0]) & record.fitted
     sensors_c, states = record.filled(scan, index)
     return Picture(index, "measured", to_datetime(scan.times[0]), sensors_c[0], measured, scan.doubtful_c[0], states[0])
@@ -98,7 +106,7 @@ def scan_picture(depot: Depot, warehouse_id: str, record: ThermalRecord, time: d
 def measured_record(depot: Depot, warehouse_id: str, days: int = LOOKBACK_DAYS) -> ThermalRecord:
     """Reaching `days` back from the last scan, and not beyond it."""
     if (measured := recent_readings(depot, warehouse_id, datetime.now(UTC), days).measured) is None:
-        raise TooFewReadingsError("there is no usable scan")
+        raise TooFewReadingsError(NO_USABLE_SCAN)
     history, states, demand = measured.history, measured.states, measured.demand
     series = history.filled_c, states, demand.vdi, demand.priority
     no_band_c = np.empty((2, 0, *states.shape[1:4]))

@@ -19,6 +19,7 @@ from app.service.situations import load_situation
 from app.service.summaries import is_stale
 from app.service.twin_learning import with_earlier_runs
 from app.store.results.forecasts import IssuedForecast, current_forecast
+from app.wording.messages import Message
 
 MOST_SPANS = 500
 
@@ -36,9 +37,11 @@ def what_if(
     """`make_forecast` is asked if no recent forecast is stored; the API has none, since it loads no network."""
     now = datetime.now(UTC).replace(microsecond=0)
     if as_of and as_of > now:
-        raise InputError("a what-if starts now or at a past moment")
+        raise InputError(Message("what_if_in_future", "a what-if starts now or at a past moment"))
     if fans and len(fans) > MOST_SPANS:
-        raise InputError(f"a what-if takes at most {MOST_SPANS} spans of fan hours")
+        raise InputError(
+            Message("too_many_spans", "a what-if takes at most {limit} spans of fan hours", limit=MOST_SPANS)
+        )
     with depot.store.read() as connection:
         inputs = (_past_inputs if as_of else load_live_inputs)(depot, connection, warehouse_id, as_of or now)
         situation = with_earlier_runs(depot, connection, warehouse_id, inputs.situation)

@@ -19,6 +19,7 @@ from app.service.depot import Depot
 from app.service.failures import explain
 from app.service.logging_setup import set_up_logging
 from app.service.settings import Settings
+from app.wording.messages import Message
 
 LOWEST_PRIORITY = 19
 MEMORY_POLL_S = 0.01
@@ -48,7 +49,13 @@ def run_in_child(
             ours.send((work, arguments))  # not as the process's arguments, which it would load before it is a child
             while max_bytes and not ours.poll(MEMORY_POLL_S):
                 if _resident_bytes(process) > max_bytes:
-                    raise TooMuchMemoryError(f"it needs more than {max_bytes / 1e6:,.0f} MB of memory")
+                    raise TooMuchMemoryError(
+                        Message(
+                            "too_much_memory",
+                            "it needs more than {limit_mb:,.0f} MB of memory",
+                            limit_mb=max_bytes / 1e6,
+                        )
+                    )
             result: Result | GranairError = ours.recv()
         except (EOFError, ConnectionError):
             process.join()

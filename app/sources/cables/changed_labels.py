@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from app.grain.places.labels import Place, label_key
 from app.sources.cables.mentions import Identity, Mention, Mentions, StoredHouse
+from app.wording.messages import Message
 
 SEVERAL = 2
 ABOUT_AS_MANY = 1.5  # the larger number over the smaller
@@ -21,13 +22,17 @@ class Change:
     example: str  # a new one's name, as `find_by_name` would find it
 
     @property
-    def reason(self) -> str:
-        first = "import the earlier readings alone, then " if self.ended else ""
-        return (
-            f"{len(self.new)} unknown cables such as {self.example!r} come while {self.gone} known ones are "
-            f"absent, so the labels may have changed. If they are the same cables or replace them, {first}name the "
-            "cables in its layout as this table does, or forget its readings. If they are further cables, import "
-            "them together with readings of the others from the same days"
+    def reason(self) -> Message:
+        return Message(
+            "labels_changed",
+            "{new} unknown cables such as {example!r} come while {gone} known ones are absent, so the labels may have "
+            "changed. If they are the same cables or replace them, {first}name the cables in its layout as this table "
+            "does, or forget its readings. If they are further cables, import them together with readings of the "
+            "others from the same days",
+            new=len(self.new),
+            example=self.example,
+            gone=self.gone,
+            first=Message("earlier_first", "import the earlier readings alone, then ") if self.ended else "",
         )
 
 

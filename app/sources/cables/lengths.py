@@ -5,6 +5,7 @@ from itertools import pairwise
 from app.grain.places.labels import KnownCable, Place
 from app.sources.cables.mentions import Mention, Mentions, StoredHouse
 from app.sources.settings import ReadOptions
+from app.wording.messages import Message
 
 STRAY_GAP = 3  # a sensor that lies beyond more missing ones says nothing of its cable's length
 
@@ -22,14 +23,18 @@ class Lengths:
         options: ReadOptions,
     ) -> None:
         self.sensors: dict[Mention, int] = {}
-        self.refused: dict[Mention, str] = {}
+        self.refused: dict[Mention, Message] = {}
         self.changed: list[str] = []  # cables that earlier tables were turned over by another length
         self.least_layers = 0  # of the level ones
         places = {mention: place for mention, place in places.items() if mention.label}
         stated = _stated(options.lengths_of(warehouse), places, known)
         hint = options.hint("cable_lengths", "5,3,3")
         if stated is None:
-            reason = f"give a length for each cable of the warehouse, in the order of their labels, as in {hint}"
+            reason = Message(
+                "length_for_each_cable",
+                "give a length for each cable of the warehouse, in the order of their labels, as in {option}",
+                option=hint,
+            )
             self.refused = dict.fromkeys(places, reason)
             return
         shown = {(cable.row, cable.column): cable.sensors for cable in (house.layout.cables if house.layout else ())}
@@ -41,9 +46,14 @@ class Lengths:
                 continue
             length = length or max(house.cable_lengths().get(place, 0), _reach(mentions.layers[mention]))
             if (highest := mentions.highest_read.get(mention, 0)) > length:
-                self.refused[mention] = (
-                    f"the cable {mention.label!r} has a sensor {highest} from the bottom, but {length} sensors for "
-                    f"all that is known: if it has more, set its `sensors` in the layout, or give {hint}"
+                self.refused[mention] = Message(
+                    "sensor_beyond_cable",
+                    "the cable {cable!r} has a sensor {sensor} from the bottom, but {length} sensors for all that is "
+                    "known: if it has more, set its `sensors` in the layout, or give {option}",
+                    cable=mention.label,
+                    sensor=highest,
+                    length=length,
+                    option=hint,
                 )
             elif length:
                 self.sensors[mention] = length

@@ -9,6 +9,7 @@ from app.errors import TooLargeError
 from app.grain.places.labels import Labels, Place, label_key
 from app.grain.places.layout import Layout
 from app.sources.limits import MAX_POINTS
+from app.wording.messages import Message
 
 BY_LABEL = -1  # in place of a point's row. Its column is then the number of its mention
 Spot = tuple[float, float]  # x and y
@@ -75,7 +76,13 @@ class Mentions:
 
     def add(self, mention: Mention, spot: Spot | None) -> int:
         if len(self.numbers) > MAX_POINTS:
-            raise TooLargeError(f"a warehouse has more than {MAX_POINTS:,} cables; is that the right column?")
+            raise TooLargeError(
+                Message(
+                    "too_many_cables",
+                    "a warehouse has more than {limit:,} cables; is that the right column?",
+                    limit=MAX_POINTS,
+                )
+            )
         if spot and len(self._spots[mention]) < 2:
             self._spots[mention].add(spot)
         return self.numbers.setdefault(mention, len(self.numbers))

@@ -16,7 +16,9 @@ from app.sources.cables.changed_labels import find_by_name, find_change, numbere
 from app.sources.cables.lengths import Lengths
 from app.sources.cables.mentions import Identity, Mention, Mentions, StoredHouse
 from app.sources.limits import MAX_INDEX, MAX_LABEL_CHARACTERS
+from app.sources.rows import outside_limit
 from app.sources.settings import ReadOptions
+from app.wording.messages import Joined, Message
 
 MISSING_COLUMNS = 2  # a number that leaves more of them empty is an id, and no position
 SHOWN = 5
@@ -28,8 +30,8 @@ class Placing:
     def __init__(self, warehouse: str, mentions: Mentions, house: StoredHouse, options: ReadOptions) -> None:
         self.warehouse, self.mentions, self.options, self.labels_before = warehouse, mentions, options, house.labels
         self.places: dict[Mention, Place] = {}
-        self.refused: dict[Mention, str] = {}
-        self.remarks: list[str] = []
+        self.refused: dict[Mention, Message] = {}
+        self.remarks: list[Message] = []
         self.lengths: Lengths | None = None  # if the tables count from the bottom
         rows, columns = mentions.beside
         exported = {(each.row, each.column) for each in mentions.numbers if each.source[2]}
@@ -85,9 +87,13 @@ class Placing:
         """An export says what the depot's own tables call the cable, whatever its name."""
         (ring, row, label), cable = mention.source, self._at(place)
         if (own := self._labelled.get(mention.source, place)) != place:
-            self.refused[mention] = (
-                f"the cable {label!r} is kept at row {own[0]}, column {own[1]}, and this export has it elsewhere: "
-                "forget the warehouse's readings, and import the export first"
+            self.refused[mention] = Message(
+                "export_has_cable_elsewhere",
+                "the cable {cable!r} is kept at row {row}, column {column}, and this export has it elsewhere: "
+                "forget the warehouse's readings, and import the export first",
+                cable=label,
+                row=own[0],
+                column=own[1],
             )
         elif not cable.label:
             number = int(cable.ring_label) if ring and cable.ring_label.isdecimal() else None
@@ -113,7 +119,12 @@ class Placing:
                 return self._labelled.get(("", row, label))
             if len(found := in_any_ring[row, label]) > 1:
                 hint = self.options.column_hint("ring")
-                self.refused[mention] = f"several rings have a cable {mention.label!r}: name the ring with {hint}"
+                self.refused[mention] = Message(
+                    "cable_in_several_rings",
+                    "several rings have a cable {cable!r}: name the ring with {option}",
+                    cable=mention.label,
+                    option=hint,
+                )
             return found[0] if len(found) == 1 else None
 
         self._find(find)
@@ -149,7 +160,11 @@ class Placing:
         for mention in waiting:
             if mention.turn is None:
                 hint = self.options.hint("index_base", "1,1,0" if mention.first is None else "0,0,1")
-                self.refused[mention] = f"only the cables or only the layers seem to count from 0: give {hint}"
+                self.refused[mention] = Message(
+                    "cables_or_layers_from_zero",
+                    "only the cables or only the layers seem to count from 0: give {option}",
+                    option=hint,
+                )
         if not waiting:
             return
         positions = self._positions(waiting, self._width, 0 if self._grid else self._stored_box[1])
@@ -165,9 +180,20 @@ class Placing:
 
         self._find(find, by_number=True)
         if not self._grid and self.places.keys() & {each for each in positions if not each.ring_label}:
-            layout = "one row" if self._width == 1 else f"{self._width} rows, like the stored scans"
+            rows = (
+                Message("one_row", "one row")
+                if self._width == 1
+                else Message("rows_as_stored", "{count} rows, like the stored scans", count=self._width)
+            )
             hint = self.options.hint("grid", "ROWSxCOLUMNSxLAYERS")
-            self.remarks.append(f"the cables have no positions and were put in {layout}; {hint} lays them out")
+            self.remarks.append(
+                Message(
+                    "cables_put_in_rows",
+                    "the cables have no positions and were put in {rows}; {option} lays them out",
+                    rows=rows,
+                    option=hint,
+                )
+            )
 
     def _positions(self, mentions: list[Mention], width: int, columns: int) -> dict[Mention, Place]:
         """Of those whose numbers lie within so many columns, or run on from there."""
@@ -223,9 +249,11 @@ class Placing:
         if not (new := self._unplaced()):
             return
         if self._may_be_old_cables(new):
-            reason = (
-                f"it has cables already, and {self._names_for(new[0])[0]!r} is not among their names: "
-                "name them in its layout as this table does, or forget its readings first"
+            reason = Message(
+                "cable_not_among_names",
+                "it has cables already, and {cable!r} is not among their names: "
+                "name them in its layout as this table does, or forget its readings first",
+                cable=self._names_for(new[0])[0],
             )
             self.refused |= dict.fromkeys(new, reason)
             return
@@ -243,8 +271,12 @@ class Placing:
         for place in map(self.places.__getitem__, new) if self._numbered else ():
             self._known[place] = self._known[place].model_copy(update={"is_added": True})
         names = list(dict.fromkeys(self._at(self.places[each]).name or each.label for each in new))
-        more = f" and {len(names) - SHOWN:,} more" if len(names) > SHOWN else ""
-        self.remarks.append(f"the cables {', '.join(names[:SHOWN])}{more} are new; check their places in the layout")
+        shown: str = Joined(names[:SHOWN])
+        if len(names) > SHOWN:
+            shown = Message("and_more_cables", "{cables} and {count:,} more", cables=shown, count=len(names) - SHOWN)
+        self.remarks.append(
+            Message("cables_new", "the cables {cables} are new; check their places in the layout", cables=shown)
+        )
 
     def _may_be_old_cables(self, new: list[Mention]) -> bool:
         """Under other labels. New places would double the house."""
@@ -276,16 +308,23 @@ class Placing:
 
     def _refuse_what_lies_outside(self) -> None:
         rows, columns = self._grid[:2] if self._grid else (MAX_INDEX, MAX_INDEX)
-        limit = f"the grid {'x'.join(map(str, self._grid))}" if self._grid else f"the limit of {MAX_INDEX} an axis"
+        limit = outside_limit("x".join(map(str, self._grid or ())))
         self._refuse(
             {
-                mention: f"the cable {mention.label!r} (row {row}, column {column}) lies outside {limit}"
+                mention: Message(
+                    "cable_outside",
+                    "the cable {cable!r} (row {row}, column {column}) lies outside {limit}",
+                    cable=mention.label,
+                    row=row,
+                    column=column,
+                    limit=limit,
+                )
                 for mention, (row, column) in self.places.items()
                 if row > rows or column > columns
             }
         )
 
-    def _refuse(self, reasons: dict[Mention, str]) -> None:
+    def _refuse(self, reasons: dict[Mention, Message]) -> None:
         """What these have told is forgotten."""
         before = {
             (cable.row, cable.column): cable for cable in (self.labels_before.cables if self.labels_before else ())
@@ -304,8 +343,12 @@ class Placing:
             self._known[place] = self._at(place).model_copy(update={"sensors": sensors})
         if changed := self.lengths.changed:
             self.remarks.append(
-                f"earlier readings of {', '.join(changed[:SHOWN])} were turned over by another length; "
-                "if that was wrong, forget the readings and import them again"
+                Message(
+                    "turned_by_other_length",
+                    "earlier readings of {cables} were turned over by another length; "
+                    "if that was wrong, forget the readings and import them again",
+                    cables=Joined(changed[:SHOWN]),
+                )
             )
 
     # What is remembered
@@ -350,7 +393,13 @@ class Placing:
             return self.labels_before
         labels = Labels(numbered=self._numbered, cables=tuple(cable for _, cable in sorted(self._known.items())))
         if not labels.is_in_metres:
-            self.remarks.append(f"left the cables' x and y, which are not metres within a house of {WIDEST_HOUSE_M} m")
+            self.remarks.append(
+                Message(
+                    "places_not_in_metres",
+                    "left the cables' x and y, which are not metres within a house of {width_m} m",
+                    width_m=WIDEST_HOUSE_M,
+                )
+            )
         return labels
 
     def _at(self, place: Place) -> KnownCable:

@@ -17,10 +17,11 @@ from app.sources.database.query import Query, quoted
 from app.sources.database.row_time import Form, RowTime, as_time, is_time_of_day
 from app.sources.database.session import Session, open_session
 from app.sources.database.settings import SourceSettings
-from app.sources.headers import understand, unmatched_columns
+from app.sources.headers import no_such_column, understand, unmatched_columns
 from app.sources.log_rows import TOPICS
 from app.sources.rows import LINE
 from app.sources.times import EARLIEST
+from app.wording.messages import Joined, Message
 
 BATCH_BYTES = 4_000_000
 HOUR = "%Y-%m-%d %H"
@@ -53,8 +54,12 @@ class MySqlTable:
         names = list(self._types)
         self.header = understand(names, source, needs_warehouse=not source.all_warehouses)
         for meaning in sorted(unmatched_columns(self.header, source)):
-            wanted = source.column_hint(meaning, source.columns[meaning])
-            raise InputError(f"{wanted}: no such column; the columns are {', '.join(names[:30])}")
+            cause = no_such_column(meaning, source)
+            raise InputError(
+                Message(
+                    "source_lacks_column", "{cause}; the columns are {columns}", cause=cause, columns=Joined(names[:30])
+                )
+            )
         self._names = {meaning: names[index] for meaning, index in self.header.place.items()}
         self._time = self._row_time()
         self._inner_time = self._row_time_in_query()
@@ -90,10 +95,17 @@ class MySqlTable:
         shown = example - self._moved_by
         own, servers = (self._source.hint("zone", zone) for zone in (str(self._depot_zone), "UTC"))
         raise InputError(
-            f"the server's clock is {abs(behind) / timedelta(hours=1):g} hours off the depot's, so a TIMESTAMP can be "
-            f"read in two ways. A plain SELECT shows a time such as {shown:%Y-%m-%d %H:%M}. If that is the depot's own "
-            f"time, set {own}. If it stands for {shown + behind:%Y-%m-%d %H:%M} at the depot, set the server's zone, "
-            f"such as {servers}"
+            Message(
+                "timestamp_ambiguous",
+                "the server's clock is {hours:g} hours off the depot's, so a TIMESTAMP can be read in two ways. A "
+                "plain SELECT shows a time such as {shown}. If that is the depot's own time, set {own}. If it stands "
+                "for {moved} at the depot, set the server's zone, such as {servers}",
+                hours=abs(behind) / timedelta(hours=1),
+                shown=f"{shown:%Y-%m-%d %H:%M}",
+                own=own,
+                moved=f"{shown + behind:%Y-%m-%d %H:%M}",
+                servers=servers,
+            )
         )
 
     @property

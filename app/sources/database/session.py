@@ -13,6 +13,7 @@ import pymysql
 
 from app.errors import UnavailableError
 from app.sources.database.settings import SourceSettings
+from app.wording.messages import Message
 
 CONNECT_TIMEOUT_S = 10
 _LEGACY_SERVER_CONNECT = 4  # for servers without secure renegotiation; the ssl module names it from Python 3.12 on
@@ -86,8 +87,12 @@ class Session:
             is_slow = time.monotonic() - started > 0.9 * self._source.timeout_s
             if (is_slow or not self._connection.open) and self._stop_from_outside() and is_slow:
                 raise SlowQueryError(
-                    f"{_address(self._source)}: a query timed out after {self._source.timeout_s} s, and was stopped; "
-                    "index the time column, or raise timeout_s"
+                    Message(
+                        "query_timed_out",
+                        "a query timed out after {timeout_s} s, and was stopped; "
+                        "index the time column, or raise timeout_s",
+                        timeout_s=self._source.timeout_s,
+                    ).at(_address(self._source))
                 ) from error
             raise
         yield cursor
@@ -117,8 +122,13 @@ def open_session(source: SourceSettings) -> Iterator[Session]:
         with closing(_connect(source, source.timeout_s)) as connection:
             yield Session(connection, source)
     except pymysql.MySQLError as error:
-        cause = " ".join(map(str, error.args)) or "the connection was lost"
-        raise UnavailableError(f"{_address(source)}: {cause}") from None
+        said = " ".join(map(str, error.args))
+        cause = (
+            Message("mysql_failed", "{said}", said=said)
+            if said
+            else Message("connection_lost", "the connection was lost")
+        )
+        raise UnavailableError(cause.at(_address(source))) from None
 
 
 def _connect(source: SourceSettings, timeout_s: int) -> "pymysql.Connection[Any]":
@@ -141,10 +151,15 @@ def _connect(source: SourceSettings, timeout_s: int) -> "pymysql.Connection[Any]
         )
     except pymysql.OperationalError as error:
         if isinstance(cause := getattr(error, "original_exception", None), ssl.SSLError):
-            ways = f"{source.hint('tls', 'old')} for TLS 1.0 and 1.1, or " * (source.tls != "old")
+            old = Message("for_old_tls", "{option} for TLS 1.0 and 1.1, or ", option=source.hint("tls", "old"))
             raise UnavailableError(
-                f"{_address(source)}: no TLS could be agreed ({cause.reason}). If the server is old and the network "
-                f"is trusted, set {ways}{source.hint('tls', 'off')}"
+                Message(
+                    "no_tls",
+                    "no TLS could be agreed ({cause}). If the server is old and the network is trusted, set {old}{off}",
+                    cause=cause.reason,
+                    old="" if source.tls == "old" else old,
+                    off=source.hint("tls", "off"),
+                ).at(_address(source))
             ) from None
         raise
 
@@ -159,8 +174,8 @@ def _tls_context(allows_old: bool) -> ssl.SSLContext:
     return context
 
 
-def _address(source: SourceSettings) -> str:
-    return f"MySQL at {source.host}:{source.port}"
+def _address(source: SourceSettings) -> Message:
+    return Message("mysql_at", "MySQL at {host}:{port}", host=source.host, port=source.port)
 
 
 def _decoded(row: tuple[bytes | None, ...]) -> list[Any]:

@@ -51,6 +51,8 @@ class SourceSettings(ReadOptions):
         return self
 
     def hint(self, name: str, value: str) -> str:
+        if name == "fault_value":
+            return f"fault_values = [{value}]"
         return f"{name} = {value}" if name.endswith("_scale") else f'{name} = "{value}"'
 
     def column_hint(self, meaning: str, name: str = "NAME") -> str:

@@ -8,12 +8,13 @@ from app.grain.arrays import Integers
 from app.sources.headers import NAMES, Header, plain
 from app.sources.rows import LINE, Claims
 from app.sources.settings import ReadOptions
+from app.wording.messages import Joined, Message, Term
 
 
 class UnreadColumns:
     """Of one table: a fingerprint of each unread cell, which takes less room than its text."""
 
-    def __init__(self, header: Header, options: ReadOptions, unit: str) -> None:
+    def __init__(self, header: Header, options: ReadOptions, unit: Term) -> None:
         self._header, self._options, self._unit = header, options, unit
         self._columns = [str(index) for index in header.unread]
         self._batches: list[tuple[Claims, Integers, list[Integers]]] = []
@@ -40,8 +41,16 @@ class UnreadColumns:
         other = first.filter(pl.col(columns[0]) != first[columns[0]][0])
         names = [self._header.names[int(column)].strip() for column in columns]
         raise InputError(
-            f"{self._unit}s {first[LINE][0]} and {other[LINE][0]} give one sensor two values at one "
-            f"time, and differ in {' and '.join(names)}, which is not read: {self._remedies(names)}"
+            Message(
+                "rows_differ_unread",
+                "{unit}s {first} and {second} give one sensor two values at one time, and differ in {columns}, "
+                "which is not read: {remedies}",
+                unit=self._unit,
+                first=first[LINE][0],
+                second=other[LINE][0],
+                columns=Joined(names, " and "),
+                remedies=self._remedies(names),
+            )
         )
 
     def _frame(self, claims: Claims, lines: Integers, marks: list[Integers]) -> pl.DataFrame:
@@ -50,13 +59,27 @@ class UnreadColumns:
         unread = {column: each[rows] for column, each in zip(self._columns, marks, strict=True)}
         return frame.hstack(pl.DataFrame({LINE: lines[rows], **unread}))
 
-    def _remedies(self, names: list[str]) -> str:
+    def _remedies(self, names: list[str]) -> Joined:
         place, shape = self._header.place, self._header.shape
         has_cable = "cable" in place
         possible = {"warehouse": True, "ring": has_cable and "ring" not in place, "time": True}
         possible |= {"cable": shape in ("wide", "blob") and not has_cable}
         by_name = [meaning for meaning, aliases in NAMES.items() if plain(names[0]) in aliases]
         meanings = by_name or [meaning for meaning, is_possible in possible.items() if is_possible]
-        remedies = [f"if it is the {each}, give {self._options.column_hint(each, names[0])}" for each in meanings]
-        ignore = " ".join(self._options.hint("ignore", name) for name in names)
-        return "; ".join([*remedies, f"if the later {self._unit} corrects the earlier, give {ignore}"])
+        remedies = [
+            Message(
+                "if_it_means",
+                "if it is the {meaning}, give {option}",
+                meaning=Term(each),
+                option=self._options.column_hint(each, names[0]),
+            )
+            for each in meanings
+        ]
+        ignore = Joined((self._options.hint("ignore", name) for name in names), " ")
+        corrects = Message(
+            "if_it_corrects",
+            "if the later {unit} corrects the earlier, give {options}",
+            unit=self._unit,
+            options=ignore,
+        )
+        return Joined([*remedies, corrects], "; ")

@@ -12,8 +12,20 @@ import polars as pl
 
 from app.errors import InputError
 from app.sources import limits
-from app.sources.files.sheets import BATCH_CHARACTERS, HEAD_ROWS, Line, Sheet, as_frames, check_size, text_columns
+from app.sources.files.sheets import (
+    BATCH_CHARACTERS,
+    HEAD_ROWS,
+    LINES,
+    Line,
+    Sheet,
+    as_frames,
+    check_size,
+    line_named,
+    text_columns,
+)
 from app.sources.rows import LINE
+from app.wording.callers import NotForKeepers
+from app.wording.messages import Message, Term
 
 
 def csv_sheet(text: TextIO) -> Sheet:
@@ -32,7 +44,8 @@ def csv_sheet(text: TextIO) -> Sheet:
                 yield number, cells
                 number = done + reader.line_num + 1
         except csv.Error as error:
-            raise InputError(f"line {number}: the quotes do not pair up ({error})") from None
+            cause = Message("quotes_unpaired", "the quotes do not pair up{cause}", cause=NotForKeepers(f" ({error})"))
+            raise InputError(cause.at(line_named(LINES, number))) from None
 
     def blocks(width: int) -> Iterator[pl.DataFrame]:
         done = HEAD_ROWS
@@ -60,5 +73,5 @@ def csv_sheet(text: TextIO) -> Sheet:
 
 def _read_line(text: TextIO) -> str:
     line = text.readline(limits.MAX_LINE_CHARACTERS + 1)
-    check_size(len(line), limits.MAX_LINE_CHARACTERS, "a line")
+    check_size(len(line), limits.MAX_LINE_CHARACTERS, Term("a line"))
     return line

@@ -12,8 +12,9 @@ from app.sources.files.csv_sheet import csv_sheet
 from app.sources.files.json_sheet import json_items, records_sheet
 from app.sources.files.sheets import BATCH_CHARACTERS, Sheet, check_size
 from app.sources.files.workbook_sheets import workbook_sheets
+from app.wording.messages import Message, Term
 
-NOT_TEXT = "it is neither a workbook nor text in UTF-8 or GB18030; save it as CSV UTF-8 or xlsx"
+NOT_TEXT = Message("not_text", "it is neither a workbook nor text in UTF-8 or GB18030; save it as CSV UTF-8 or xlsx")
 
 
 def is_workbook(start: bytes) -> bool:
@@ -24,7 +25,7 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
     with path.open("rb") as file:
         start = file.read(4096)
     if is_workbook(start):
-        check_size(path.stat().st_size, limits.MAX_WORKBOOK_BYTES, "a workbook")
+        check_size(path.stat().st_size, limits.MAX_WORKBOOK_BYTES, Term("a workbook"))
         yield from workbook_sheets(path)
         return
     is_json = re.match(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[{\]])', start) or path.suffix.lower() == ".json"

@@ -9,8 +9,10 @@ from typing import Any
 from app.errors import InputError, TooLargeError
 from app.sources import limits
 from app.sources.files.sheets import Sheet, cell_text
+from app.wording.callers import NotForKeepers
+from app.wording.messages import Message, Term
 
-TOO_DEEP = "the JSON is nested too deeply"
+TOO_DEEP = Message("json_too_deep", "the JSON is nested too deeply")
 _AS_WRITTEN = json.JSONDecoder(parse_int=sys.intern, parse_float=sys.intern)  # equal numbers share their text
 _SPACE = re.compile(r"\s*")
 
@@ -43,9 +45,17 @@ def json_items(text: str, decoder: json.JSONDecoder = _AS_WRITTEN) -> Iterator[A
                 value, position = decoder.raw_decode(text, position)
                 yield value
     except json.JSONDecodeError as error:
-        raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})") from None
+        raise InputError(
+            Message(
+                "not_json",
+                "line {line}, column {column}: not valid JSON{cause}",
+                line=error.lineno,
+                column=error.colno,
+                cause=NotForKeepers(f" ({error.msg})"),
+            )
+        ) from None
     except ValueError:
-        raise InputError("the JSON has a number with thousands of digits") from None
+        raise InputError(Message("json_number_too_long", "the JSON has a number with thousands of digits")) from None
     except RecursionError:
         raise InputError(TOO_DEEP) from None
 
@@ -63,7 +73,11 @@ def _unwrapped(value: Any, outer: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 own = {**item, **own}
         yield from _unwrapped(inner, own) if inner else [own]
     elif value is not None:
-        raise InputError(f"JSON records must be objects with named values, not {str(value)[:40]!r}")
+        raise InputError(
+            Message(
+                "json_not_records", "JSON records must be objects with named values, not {text!r}", text=str(value)[:40]
+            )
+        )
 
 
 def _holds_records(value: Any) -> bool:
@@ -89,7 +103,13 @@ def records_sheet(parsed: object) -> Sheet:
     for count, record in enumerate(records(), 1):
         keys |= record
         if len(keys) > limits.MAX_COLUMNS or len(keys) * count > limits.MAX_SHEET_CELLS:
-            raise TooLargeError(f"the records have more than {limits.MAX_SHEET_CELLS:,} values or too many keys")
+            raise TooLargeError(
+                Message(
+                    "records_too_large",
+                    "the records have more than {limit:,} values or too many keys",
+                    limit=limits.MAX_SHEET_CELLS,
+                )
+            )
     names = list(keys)
     rows = ((number, [cell_text(record.get(name)) for name in names]) for number, record in enumerate(records(), 1))
-    return Sheet(None, [(0, names)], rows, "record")
+    return Sheet(None, [(0, names)], rows, Term("record"))

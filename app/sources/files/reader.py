@@ -17,12 +17,14 @@ from app.sources.files.ambiguity import UnreadColumns
 from app.sources.files.export import unescaped
 from app.sources.files.formats import NOT_TEXT, read_sheets
 from app.sources.files.report_sheet import is_report, report_tables
-from app.sources.files.sheets import Line, Sheet, as_frames
-from app.sources.headers import SOURCE_LABELS, header_score, plain, understand, unmatched_columns
-from app.sources.notes import EXAMPLES, Note
+from app.sources.files.sheets import Line, Sheet, as_frames, line_named
+from app.sources.headers import SOURCE_LABELS, header_score, no_such_column, plain, understand, unmatched_columns
+from app.sources.notes import EXAMPLES
 from app.sources.table_reader import Intake, TableReader
+from app.wording.messages import Joined, Message, Term
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".xlsm", ".json", ".jsonl")
+EMPTY = Message("file_empty", "it is empty")
 
 
 class NoTableError(InputError):
@@ -32,7 +34,7 @@ class NoTableError(InputError):
 class FileReader:
     def __init__(self, intake: Intake) -> None:
         self.intake, self.options = intake, intake.options
-        self.notes: list[Note] = []
+        self.notes: list[Message] = []
         self._unread: list[tuple[str, UnreadColumns]] = []  # of each table of grain, with its label
         self._unmatched = set(self.options.columns)
 
@@ -48,19 +50,24 @@ class FileReader:
         others, read = [], False
         with _located(label):
             for sheet in read_sheets(path):
+                named = Message("sheet", "sheet {name!r}", name=sheet.name)
+                whole = Message("sheet_of_file", "{file}, {sheet}", file=label, sheet=named)
                 try:
-                    with _located(f"sheet {sheet.name!r}" if sheet.name else ""):
-                        self.read_sheet(sheet, f"{label}, sheet {sheet.name!r}" if sheet.name else label)
+                    with _located(named if sheet.name else ""):
+                        self.read_sheet(sheet, whole if sheet.name else label)
                     read = True
                 except NoTableError as error:
                     others.append(error)
-                    self.notes.append((label, f"left the sheet {sheet.name!r}, which is hidden or no known table"))
+                    left = Message(
+                        "sheet_left", "left the sheet {name!r}, which is hidden or no known table", name=sheet.name
+                    )
+                    self.notes.append(left.at(label))
             if not read:
-                raise others[0] if others else InputError("it is empty")
+                raise others[0] if others else InputError(EMPTY)
 
     def read_sheet(self, sheet: Sheet, label: str) -> None:
         if not any(cell.strip() for _, cells in sheet.head for cell in cells):
-            raise NoTableError("it is empty")
+            raise NoTableError(EMPTY)
         if is_report(sheet.head):
             for names, points in report_tables(chain(sheet.head, sheet.rest), sheet.name):
                 self._read_table(names, as_frames(points, len(names)), sheet, label)
@@ -78,14 +85,19 @@ class FileReader:
                 understand(names, self.options)
             except InputError:
                 raise NoTableError(
-                    f"no row has known column names, such as warehouse and time (found: {shown!r}); "
-                    f"name them with {self.options.column_hint('time')} and the like"
+                    Message(
+                        "header_unknown",
+                        "no row has known column names, such as warehouse and time (found: {found!r}); "
+                        "name them with {option} and the like",
+                        found=shown,
+                        option=self.options.column_hint("time"),
+                    )
                 ) from None
         self._read_table(names, sheet.frames(at, len(names)), sheet, label, _stated_zone(sheet.head[:at]))
 
     def finish(self) -> dict[str, Delivery]:
         for meaning in sorted(self._unmatched):
-            raise InputError(f"{self.options.column_hint(meaning, self.options.columns[meaning])}: no such column")
+            raise InputError(no_such_column(meaning, self.options))
         collector = self.intake.collector
         deliveries = collector.finish()
         if collector.left_out:
@@ -94,14 +106,23 @@ class FileReader:
             for label, unread in self._unread:
                 with _located(label):
                     unread.check()
-            again = f"{collector.conflicts:,} points came again with the same time and another value"
-            self.notes.append(("", f"{again}; the later one counts"))
+            self.notes.append(
+                Message(
+                    "points_came_again",
+                    "{count:,} points came again with the same time and another value; the later one counts",
+                    count=collector.conflicts,
+                )
+            )
         self._unread.clear()
         alike = defaultdict(list)
         for name in sorted(self.intake.known):
             alike[name.casefold().strip(punctuation + "。")].append(name)
         self.notes += [
-            ("", f"{' and '.join(map(repr, names))} are kept as different warehouses; check the spelling")
+            Message(
+                "warehouses_alike",
+                "{names} are kept as different warehouses; check the spelling",
+                names=Joined(map(repr, names), " and "),
+            )
             for names in alike.values()
             if len(names) > 1 and deliveries.keys() & names
         ]
@@ -114,7 +135,8 @@ class FileReader:
             if path.is_file() and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
         ]
         tables = [path for path in found if path.suffix.lower() in SUFFIXES]
-        self.notes += [(str(path), "left, as it is no table") for path in found if path.suffix.lower() not in SUFFIXES]
+        no_table = Message("file_left", "left, as it is no table")
+        self.notes += [no_table.at(str(path)) for path in found if path.suffix.lower() not in SUFFIXES]
         if not tables:
             raise InputError(f"{folder}: the folder has no {', '.join(SUFFIXES)} file")
         return tables
@@ -127,15 +149,14 @@ class FileReader:
         reader, taken = TableReader(self.intake, header, from_workbook=sheet.name is not None, zone=zone), False
         unread = UnreadColumns(header, self.options, sheet.unit)
         texts = [str(header.place[each]) for each in ("warehouse", "cable", *SOURCE_LABELS) if each in header.place]
-        left: dict[int, str] = {}
+        left: dict[int, Message] = {}
         for frame in frames:
             if sheet.escaped:
                 frame = frame.with_columns(unescaped(pl.col(texts)))
             rows = reader.read(frame)
             if rows.refused:
                 line = min(rows.refused)
-                more = f" (and at least {len(rows.refused) - 1:,} more)" if len(rows.refused) > 1 else ""
-                raise InputError(f"{sheet.unit} {line}{more}: {rows.refused[line]}")
+                raise InputError(rows.refused[line].at(line_named(sheet.unit, line, len(rows.refused) - 1)))
             left |= rows.left
             unread.add(frame, rows.claims)
             taken |= bool(rows.usable.any())
@@ -144,11 +165,23 @@ class FileReader:
             self._unread.append((label, unread))
         else:
             unread.check()
-        notes = [f"left {sheet.unit} {line}: {left[line]}" for line in sorted(left)[:EXAMPLES]]
-        notes += [f"left {len(left) - EXAMPLES:,} more such {sheet.unit}s"] if len(left) > EXAMPLES else []
-        notes += [f"left the columns {', '.join(header.unused[:20])}"] if header.unused else []
-        notes += [] if taken else ["it has no readings"]
-        self.notes += [(label, note) for note in (*notes, *sorted(reader.points.remarks))]
+        notes = _what_was_left(left, sheet.unit, header.unused)
+        notes += [] if taken else [Message("table_without_readings", "it has no readings")]
+        self.notes += [note.at(label) for note in (*notes, *sorted(reader.points.remarks))]
+
+
+def _what_was_left(lines: dict[int, Message], unit: Term, columns: list[str]) -> list[Message]:
+    notes = [
+        Message("line_left", "left {line}: {cause}", line=line_named(unit, line), cause=lines[line])
+        for line in sorted(lines)[:EXAMPLES]
+    ]
+    if len(lines) > EXAMPLES:
+        notes.append(
+            Message("more_lines_left", "left {count:,} more such {unit}s", count=len(lines) - EXAMPLES, unit=unit)
+        )
+    if columns:
+        notes.append(Message("columns_left", "left the columns {columns}", columns=Joined(columns[:20])))
+    return notes
 
 
 def _stated_zone(above_header: list[Line]) -> tzinfo | None:
@@ -167,4 +200,4 @@ def _located(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{place}: {error}" if place else str(error)) from None
+        raise type(error)(error.message.at(place)) from None

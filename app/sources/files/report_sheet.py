@@ -9,6 +9,7 @@ from app.errors import InputError
 from app.sources.cells import folded
 from app.sources.files.sheets import Line
 from app.sources.headers import AIR, NAMES, plain
+from app.wording.messages import Message
 
 _FACTS = ("warehouse", "date", "time", *AIR[:4])
 _MEANING = {name: meaning for meaning in _FACTS for name in NAMES[meaning]}
@@ -54,7 +55,11 @@ def report_tables(lines: Iterable[Line], sheet_name: str | None) -> Iterator[tup
     warehouse = "" if re.fullmatch(r"(sheet|工作表)\s*\d*|", sheet_name or "", re.IGNORECASE) else sheet_name or ""
     for report in _reports(lines):
         if not report.facts.keys() & {"time", "date"}:
-            raise InputError("the report has no time: it needs a cell such as 检测时间 2025-05-01 14:00")
+            raise InputError(
+                Message(
+                    "report_without_time", "the report has no time: it needs a cell such as 检测时间 2025-05-01 14:00"
+                )
+            )
         facts = {"warehouse": warehouse or report.facts.get("title", ""), **report.facts}
         facts.pop("title", None)
         warehouse = facts["warehouse"]

@@ -9,11 +9,14 @@ import polars as pl
 
 from app.errors import InputError, TooLargeError
 from app.sources import limits
+from app.sources.cells import excerpt
 from app.sources.rows import LINE
 from app.sources.table_reader import OVERFLOW
+from app.wording.messages import Message, Term
 
 HEAD_ROWS = 50
 BATCH_CHARACTERS = 4_000_000
+LINES = Term("line")
 Line = tuple[int, list[str]]
 
 
@@ -22,7 +25,7 @@ class Sheet:
     name: str | None  # in a workbook
     head: list[Line]  # the first rows, among which the header is
     rest: Iterator[Line]
-    unit: str = "line"
+    unit: Term = LINES
     rest_as_frames: Callable[[int], Iterator[pl.DataFrame]] | None = None  # a quicker way than `rest`
     escaped: bool = False  # text that looks like a formula has an apostrophe before it
 
@@ -43,7 +46,9 @@ def as_frames(lines: Iterable[Line], width: int) -> Iterator[pl.DataFrame]:
         try:
             return pl.DataFrame(batch, {LINE: pl.Int64, **text_columns(width)}, orient="row")
         except UnicodeEncodeError as error:  # JSON can spell half a character
-            raise InputError(f"{error.object[:60]!r} is not valid text") from None
+            raise InputError(
+                Message("half_a_character", "{text!r} is not valid text", text=excerpt(error.object))
+            ) from None
 
     batch: list[list[Any]] = []
     size = 0
@@ -63,7 +68,22 @@ def text_columns(width: int) -> dict[str, type[pl.DataType]]:
 
 def check_size(size: int, limit: int, what: str) -> None:
     if size > limit:
-        raise TooLargeError(f"{what} may have at most {limit // limits.MEGABYTE:,} MB; split it")
+        raise TooLargeError(
+            Message(
+                "file_too_large",
+                "{what} may have at most {limit_mb:,} MB; split it",
+                what=what,
+                limit_mb=limit // limits.MEGABYTE,
+            )
+        )
+
+
+def line_named(unit: Term, number: int, more: int = 0) -> Message:
+    if more:
+        return Message(
+            "line_and_more", "{unit} {number} (and at least {more:,} more)", unit=unit, number=number, more=more
+        )
+    return Message("line", "{unit} {number}", unit=unit, number=number)
 
 
 def cell_text(cell: object) -> str:

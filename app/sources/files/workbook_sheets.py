@@ -11,6 +11,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from app.errors import InputError, TooLargeError
 from app.sources import limits
 from app.sources.files.sheets import HEAD_ROWS, Line, Sheet, cell_text, check_size
+from app.wording.callers import NotForKeepers
+from app.wording.messages import Message, Term
 
 
 def workbook_sheets(path: Path) -> Iterator[Sheet]:
@@ -25,10 +27,16 @@ def workbook_sheets(path: Path) -> Iterator[Sheet]:
                     sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
                     if sheet.height:
                         rows = _sheet_rows(sheet)
-                        yield Sheet(about.name, list(islice(rows, HEAD_ROWS)), rows, "row")
+                        yield Sheet(about.name, list(islice(rows, HEAD_ROWS)), rows, Term("row"))
                     del sheet  # before the next is loaded beside it
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"the workbook cannot be opened ({error})") from None
+        raise InputError(
+            Message(
+                "workbook_damaged",
+                "the workbook cannot be opened{cause}; save it again as xlsx or CSV",
+                cause=NotForKeepers(f" ({error})"),
+            )
+        ) from None
 
 
 def _sheet_rows(sheet: CalamineSheet) -> Iterator[Line]:
@@ -52,13 +60,18 @@ def _sheet_rows(sheet: CalamineSheet) -> Iterator[Line]:
 def _check_unpacked_size(path: Path) -> None:
     """Before the reader makes room for every cell between a sheet's corners."""
     with zipfile.ZipFile(path) as archive:
-        check_size(sum(part.file_size for part in archive.infolist()), limits.MAX_UNPACKED_BYTES, "unpacked, it")
+        check_size(sum(part.file_size for part in archive.infolist()), limits.MAX_UNPACKED_BYTES, Term("unpacked, it"))
         for name in archive.namelist():
             with archive.open(name) as part:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
             columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1])) if corner else 0
             if corner and columns * int(corner[2]) > limits.MAX_SHEET_CELLS:
                 raise TooLargeError(
-                    f"a sheet reaches to cell {corner[1].decode()}{int(corner[2])}, past the limit of "
-                    f"{limits.MAX_SHEET_CELLS:,} cells; delete stray cells, or save it as CSV"
+                    Message(
+                        "sheet_too_large",
+                        "a sheet reaches to cell {cell}, past the limit of {limit:,} cells; "
+                        "delete stray cells, or save it as CSV",
+                        cell=f"{corner[1].decode()}{int(corner[2])}",
+                        limit=limits.MAX_SHEET_CELLS,
+                    )
                 )

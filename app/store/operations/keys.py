@@ -12,6 +12,7 @@ from app.errors import ConflictError, NotFoundError
 from app.store.pages import as_dicts
 from app.store.tables import api_keys
 from app.store.warehouses import check_name
+from app.wording.messages import Message
 
 Role = Literal["viewer", "operator", "admin"]
 
@@ -58,7 +59,7 @@ def list_keys(connection: sa.Connection) -> list[Key]:
 def revoke_key(connection: sa.Connection, name: str) -> None:
     update = api_keys.update().filter_by(name=name, revoked_at=None).values(revoked_at=datetime.now(UTC))
     if not connection.execute(update).rowcount:
-        raise NotFoundError(f"there is no key in use named {name!r}")
+        raise NotFoundError(Message("no_such_key", "there is no key in use named {name!r}", name=name))
 
 
 def hash_secret(secret: str) -> str:

@@ -16,6 +16,7 @@ from app.errors import TooLargeError
 from app.grain.arrays import Flags, Integers, Times
 from app.grain.grid_limit import MAX_POINTS
 from app.grain.readings import Grid, Scans
+from app.wording.messages import Message
 
 SETTLED_DAYS = 3  # days with scans
 REFILL_PAUSE = np.timedelta64(7, "D")
@@ -74,8 +75,15 @@ def check_common_grid(warehouse_id: str, box: Grid, others: Iterable[Grid]) -> N
 def refuse_grid(warehouse_id: str, box: Grid, common: Grid) -> NoReturn:
     own, spanned = ("x".join(map(str, each)) for each in (box, common))
     raise TooLargeError(
-        f"a scan of {warehouse_id} has {own} points, and with the warehouse's other scans it would span {spanned}; "
-        f"the limit is {MAX_POINTS:,} a warehouse. Are its rows, columns and layers mixed up?"
+        Message(
+            "grids_span_too_much",
+            "a scan of {warehouse} has {own} points, and with the warehouse's other scans it would span {spanned}; "
+            "the limit is {limit:,} a warehouse. Are its rows, columns and layers mixed up?",
+            warehouse=warehouse_id,
+            own=own,
+            spanned=spanned,
+            limit=MAX_POINTS,
+        )
     )
 
 

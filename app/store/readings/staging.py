@@ -15,9 +15,10 @@ from app.errors import ConflictError
 from app.store import tables
 from app.store.notes import read_note, write_note
 from app.store.tables import pending_imports
+from app.wording.messages import Message
 
 STAGED_TABLES = (tables.scans, tables.air_readings)
-_INTERRUPTED = "the import was interrupted, and nothing of it was stored; run it again"
+_INTERRUPTED = Message("import_interrupted", "the import was interrupted, and nothing of it was stored; run it again")
 _NUMBERS = sa.select(pending_imports.c.number).correlate_except(pending_imports)
 _PENDING = pending_imports.select().filter_by(warehouse_id=sa.bindparam("id")).with_for_update()
 _WAREHOUSE = sa.select(tables.warehouses.c.id).filter_by(id=sa.bindparam("id")).with_for_update()

@@ -14,6 +14,7 @@ from app.store.pages import as_dicts, page_of
 from app.store.results.changes import ChangeKind, record_change
 from app.store.tables import alerts
 from app.store.warehouses import input_revision
+from app.wording.messages import Message
 
 AlertState = Literal["open", "closed", "all"]
 _OPEN = alerts.select().filter_by(warehouse_id=sa.bindparam("id"), replay=sa.bindparam("replay"), closed_at=None)
@@ -114,5 +115,9 @@ def acknowledge(connection: sa.Connection, warehouse_id: str, alert_id: int, aut
         record_change(connection, warehouse_id, "alert_acknowledged", alert_id=alert_id)
     row = connection.execute(alerts.select().filter_by(**which)).first()
     if row is None:
-        raise NotFoundError(f"warehouse {warehouse_id!r} has no alert {alert_id}")
+        raise NotFoundError(
+            Message(
+                "no_such_alert", "warehouse {warehouse!r} has no alert {alert}", warehouse=warehouse_id, alert=alert_id
+            )
+        )
     return Alert.model_validate(row, from_attributes=True)

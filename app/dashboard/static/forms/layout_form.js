@@ -19,24 +19,7 @@ export function layoutButton(id) {
   return mayOperate() && button(t("Cable layout"), open);
 }
 
-/** Why a layout was refused, in the keeper's language. */
 function refusal(error) {
-  const causes = [
-    [
-      /these hold (\d+) cables, and the warehouse has (\d+)/,
-      (stated, count) => t("The rings hold {stated} cables, and the warehouse has {count}.", { stated, count }),
-    ],
-    [/^radii_m/, () => t("Give the cables of each ring, and one radius for each ring, from the centre outwards.")],
-    [/^rings/, () => t("Write how many cables each ring has, such as 1, 6, 10.")],
-    [/two cables are named (.*)/, (name) => t("Two cables are named {name}.", { name })],
-    [/both x and y/, () => t("A cable needs both x and y, or neither.")],
-    [/two cables hang at/, () => t("Two cables hang in the same place.")],
-    [/hangs outside/, () => t("A cable hangs outside the wall. Check the diameter.")],
-  ];
-  for (const [pattern, say] of causes) {
-    const found = pattern.exec(error.message);
-    if (found) return h("p", say(...found.slice(1)));
-  }
   const { text, detail } = explain(error);
   return [h("p", text), detail && h("p.detail", detail)];
 }

@@ -1,6 +1,6 @@
 // Adding, correcting, ending and withdrawing entries of the keeper's log.
 
-import { ApiError, call, get, warehousePath } from "../shared/api.js";
+import { call, get, warehousePath } from "../shared/api.js";
 import { now } from "../shared/clock.js";
 import { field, openForm } from "../shared/dialog.js";
 import { toast } from "../shared/dom.js";
@@ -144,7 +144,7 @@ async function add(id, body, query) {
     await call("POST", warehousePath(id, "log"), { body, query });
     return t("Saved. The advice follows within a minute.");
   } catch (error) {
-    if (!(error instanceof ApiError && error.message.includes("end_open"))) throw error;
+    if (error.code !== "earlier_period_open") throw error;
     const question = t("An earlier entry of this kind has not been ended. End it at the start of this one?");
     if (confirm(question)) return add(id, body, { end_open: true });
     throw error;

@@ -9,11 +9,10 @@ const READ_TIMEOUT_MS = 20_000;
 export let session = null;
 
 export class ApiError extends Error {
-  /** The status is 0 when there was no answer. `fields` has what is wrong with each, by name. */
-  constructor(status, detail, fields = {}) {
+  /** From a problem document. The status is 0 when there was no answer. */
+  constructor(status, detail, { code, fields = {}, options = [] } = {}) {
     super(detail);
-    this.status = status;
-    this.fields = fields;
+    Object.assign(this, { status, code, fields, options });
   }
 }
 
@@ -27,23 +26,40 @@ export function warehousePath(id, rest) {
 }
 
 export async function call(method, path, { query, body, headers } = {}) {
-  const isJson = body && !(body instanceof Blob);
   const response = await fetch(address(path, query), {
     method,
-    body: isJson ? JSON.stringify(body) : body,
+    body: body && JSON.stringify(body),
     signal: method === "GET" ? AbortSignal.timeout?.(READ_TIMEOUT_MS) : null,
-    headers: {
-      "Accept-Language": language,
-      ...(session && { "X-CSRF-Token": session.csrf_token }),
-      ...(isJson && { "Content-Type": "application/json" }),
-      ...headers,
-    },
+    headers: { ...usualHeaders(), ...(body && { "Content-Type": "application/json" }), ...headers },
   }).catch(() => Promise.reject(new ApiError(0, "")));
   if (response.ok) return response.status === 204 ? null : response.json();
-  if (response.status === 401 && session) dispatchEvent(new Event("signedout"));
-  if (response.status === 403 && session && path !== "session") checkSession().catch(() => {}); // the refusal itself is what gets shown
-  const problem = await response.json().catch(() => ({})); // a proxy's error page is no JSON
-  throw new ApiError(response.status, problem.detail ?? "", problem.fields);
+  throw refusal(path, response.status, await response.json().catch(() => null)); // a proxy's error page is no JSON
+}
+
+/** `onProgress` gets the share that has been sent, which `fetch` cannot tell. */
+export function postFile(path, file, { onProgress, signal }) {
+  return new Promise((resolve, reject) => {
+    const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+    request.open("POST", address(path));
+    for (const header of Object.entries(usualHeaders())) request.setRequestHeader(...header);
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.upload.onload = () => onProgress(1);
+    request.onloadend = () =>
+      request.status === 200 ? resolve(request.response) : reject(refusal(path, request.status, request.response));
+    signal.onabort = () => request.abort();
+    request.send(file);
+    if (signal.aborted) request.abort();
+  });
+}
+
+function usualHeaders() {
+  return { "Accept-Language": language, ...(session && { "X-CSRF-Token": session.csrf_token }) };
+}
+
+function refusal(path, status, problem) {
+  if (status === 401 && session) dispatchEvent(new Event("signedout"));
+  if (status === 403 && session && path !== "session") checkSession().catch(() => {}); // the refusal itself is what gets shown
+  return new ApiError(status, problem?.code ? problem.detail : "", problem ?? {});
 }
 
 export function get(path, query) {

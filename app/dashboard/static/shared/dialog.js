@@ -2,7 +2,7 @@
 
 import { fromWallTime, now, wallTime } from "./clock.js";
 import { button, fill, h, select, toast } from "./dom.js";
-import { explain, explainField } from "./explain.js";
+import { explain } from "./explain.js";
 import { readNumber } from "./numbers.js";
 import { t } from "./words.js";
 
@@ -78,8 +78,9 @@ function laidOut(parts) {
 /**
  * `submit` gets the values by name, and returns a short confirmation or an element to show in place of the form.
  * Before it, `check` may return complaints by name, and `doubts` sentences that the keeper must then confirm.
+ * With `cancel`, leaving the form while `submit` runs calls that instead, and `submit` then says how it ended.
  */
-export function openForm({ title, intro, fields: parts = [], action = t("Save"), check, doubts, submit, file = false }) {
+export function openForm({ title, intro, fields: parts = [], action = t("Save"), check, doubts, submit, cancel }) {
   const fields = parts.flatMap((part) => part.fields ?? part);
   const problem = h("div.problem", { role: "alert" });
   const send = h("button.button.primary", action);
@@ -102,10 +103,12 @@ export function openForm({ title, intro, fields: parts = [], action = t("Save"),
   }
 
   function refused(error) {
-    const named = file ? [] : fields.filter(({ name }) => error.fields?.[name]);
-    if (mark(Object.fromEntries(named.map(({ name }) => [name, explainField(error.fields[name])])))) return;
-    const { text, detail } = explain(error, { file });
+    const offered = (error.options ?? []).map((name) => [name, t("The message below names this.")]);
+    mark({ ...Object.fromEntries(offered), ...error.fields });
+    if (fields.some(({ name }) => error.fields?.[name])) return;
+    const { text, detail } = explain(error);
     fill(problem, h("p", text), detail && h("p.detail", detail));
+    problem.scrollIntoView({ block: "nearest" });
   }
 
   async function onsubmit(event) {
@@ -135,7 +138,18 @@ export function openForm({ title, intro, fields: parts = [], action = t("Save"),
     fill(send, action);
   }
 
-  const footer = h("footer", button(t("Cancel"), close), send);
+  function leave(event) {
+    event.preventDefault();
+    if (cancel && send.disabled) cancel();
+    else close();
+  }
+
+  function onclose() {
+    if (cancel && send.disabled) dialog.showModal(); // a repeated Escape cannot be refused, but the outcome must show
+    else dialog.remove();
+  }
+
+  const footer = h("footer", button(t("Cancel"), leave), send);
   const form = h(
     "form",
     { noValidate: true, onsubmit, oninput },
@@ -145,7 +159,8 @@ export function openForm({ title, intro, fields: parts = [], action = t("Save"),
     problem,
     footer,
   );
-  const dialog = h("dialog", { ariaLabel: title, onclose: () => dialog.remove() }, form);
+  const oncancel = (event) => event.target === dialog && leave(event); // a file chooser's own bubbles up too
+  const dialog = h("dialog", { ariaLabel: title, oncancel, onclose }, form);
   document.body.append(dialog);
   dialog.showModal();
 }

@@ -1,0 +1,66 @@
+"""What the dashboard's forms call options and their choices. The upload form and the sentences both take them here."""
+
+_UNITS = {"C": "°C", "F": "°F"}
+_STEPS = {"1": "Whole degrees", "0.1": "Tenths of a degree", "0.01": "Hundredths of a degree"}
+
+FORM_LABELS = {
+    "option": {
+        "warehouse": "Warehouse",
+        "grid": "Rows x columns x layers",
+        "layers_from": "Layer 1 is",
+        "index_base": "Sensors count from",
+        "date_order": "Order of dates",
+        "grain_unit": "Grain temperatures are in",
+        "air_unit": "Air temperatures are in",
+        "humidity_scale": "Humidity is in",
+        "grain_scale": "Grain temperatures are written in",
+        "air_scale": "Air temperatures are written in",
+        "rain_scale": "Millimetres of rain for each 1 written",
+        "column": "What the columns mean",
+        "ignore": "Columns to ignore",
+        "cable_lengths": "Sensors on each cable",
+        "point_order": "Parts of a point",
+        "byte_order": "Order of bytes",
+        "fault_value": "Values that mean a fault",
+        "period": "The rows are periods of",
+        "zone": "Time zone of the file",
+    },
+    "layers_from": {"top": "The top", "bottom": "The bottom"},
+    "date_order": {"dmy": "Day first", "mdy": "Month first"},
+    "grain_unit": _UNITS,
+    "air_unit": _UNITS,
+    "grain_scale": {**_STEPS, "0.0625": "Sixteenths of a degree"},
+    "air_scale": _STEPS,
+    "humidity_scale": {
+        "1": "Per cent",
+        "100": "Fractions, from 0 to 1",
+        "0.1": "Tenths of a per cent",
+        "0.01": "Hundredths of a per cent",
+    },
+    "byte_order": {"little": "Low byte first", "big": "High byte first"},
+    "period": {
+        "fan_run": "Fan run",
+        "headspace_fan_run": "Run of the headspace fans",
+        "recirculation": "Recirculation",
+        "air_conditioning": "Air conditioning",
+        "chilling": "Grain chilling",
+        "fumigation": "Fumigation",
+        "controlled_atmosphere": "Controlled atmosphere",
+        "loading": "Loading",
+        "unloading": "Unloading",
+    },
+    # Keys of requests, besides the options. Most forms need none, since they mark the wrong field itself
+    "key": {
+        "columns": "What the columns mean",
+        "fault_values": "Values that mean a fault",
+        "diameter_m": "Diameter, m",
+        "rings": "Cables on each ring",
+        "radii_m": "Radius of each ring, m",
+        "ring": "Ring",
+        "sensors": "Sensors",
+        "x_m": "A cable's x, m",
+        "y_m": "A cable's y, m",
+        "start": "Start",
+        "end": "End",
+    },
+}
