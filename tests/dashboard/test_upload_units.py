@@ -11,8 +11,8 @@ def test_the_upload_form_states_the_units(site, depot):
     page.locator("[name=file]").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": content.encode()})
     upload = page.locator("dialog").get_by_role("button", name="Upload", exact=True)
     upload.click()
-    expect(page.locator("dialog")).to_contain_text("grain_scale=0.1")
-    for name, choice in {"grain": "tenths", "air": "F", "humidity_scale": "100"}.items():
+    expect(page.locator("dialog")).to_contain_text("“Grain temperatures are written in: Tenths of a degree”")
+    for name, choice in {"grain_scale": "0.1", "air_unit": "F", "humidity_scale": "100"}.items():
         page.locator(f"dialog [name={name}]").select_option(choice)
     upload.click()
     expect(page.locator("dialog")).to_contain_text("Scans: 1 new")
@@ -30,6 +30,8 @@ def test_the_upload_form_offers_what_a_refusal_names(site, depot):
     for name, text in {"column": "warehouse=Силос; time=Время", "cable_lengths": "2,1"}.items():
         expect(page.locator(f"dialog [name={name}]")).to_be_hidden()
         upload.click()
+        expect(page.locator(f"dialog [name={name}]")).to_have_attribute("aria-invalid", "true")
+        expect(page.locator("dialog")).not_to_contain_text("--")
         page.locator(f"dialog [name={name}]").fill(text)
     upload.click()
     expect(page.locator("dialog")).to_contain_text("Scans: 1 new")
