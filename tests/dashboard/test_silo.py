@@ -23,7 +23,9 @@ def test_a_layout_is_drawn_before_it_is_saved(site, depot, advise):
 
     form.get_by_label("Shape").select_option("round")
     enter("Cables on each ring", "1, 4")
-    expect(form.locator("div.problem")).to_have_text("The rings hold 5 cables, and the warehouse has 11.")
+    expect(form.locator("div.problem")).to_have_text(
+        "Cables on each ring: these hold 5 cables, and the warehouse has 11"
+    )
     form.get_by_role("button", name="Save").click()
     enter("Cables on each ring", "1, 4, 6")
     enter("Name: R1 C1", MARKUP)

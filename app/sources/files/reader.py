@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta, timezone, tzinfo
+from heapq import nsmallest
 from itertools import chain, pairwise
 from pathlib import Path
 from string import punctuation
@@ -149,7 +150,8 @@ class FileReader:
         reader, taken = TableReader(self.intake, header, from_workbook=sheet.name is not None, zone=zone), False
         unread = UnreadColumns(header, self.options, sheet.unit)
         texts = [str(header.place[each]) for each in ("warehouse", "cable", *SOURCE_LABELS) if each in header.place]
-        left: dict[int, Message] = {}
+        left: dict[int, Message] = {}  # the first few
+        left_count = 0
         for frame in frames:
             if sheet.escaped:
                 frame = frame.with_columns(unescaped(pl.col(texts)))
@@ -157,7 +159,7 @@ class FileReader:
             if rows.refused:
                 line = min(rows.refused)
                 raise InputError(rows.refused[line].at(line_named(sheet.unit, line, len(rows.refused) - 1)))
-            left |= rows.left
+            left, left_count = dict(nsmallest(EXAMPLES, (left | rows.left).items())), left_count + len(rows.left)
             unread.add(frame, rows.claims)
             taken |= bool(rows.usable.any())
         reader.check_one_warehouse()
@@ -165,20 +167,18 @@ class FileReader:
             self._unread.append((label, unread))
         else:
             unread.check()
-        notes = _what_was_left(left, sheet.unit, header.unused)
+        notes = _what_was_left(left, left_count, sheet.unit, header.unused)
         notes += [] if taken else [Message("table_without_readings", "it has no readings")]
         self.notes += [note.at(label) for note in (*notes, *sorted(reader.points.remarks))]
 
 
-def _what_was_left(lines: dict[int, Message], unit: Term, columns: list[str]) -> list[Message]:
+def _what_was_left(examples: dict[int, Message], count: int, unit: Term, columns: list[str]) -> list[Message]:
     notes = [
-        Message("line_left", "left {line}: {cause}", line=line_named(unit, line), cause=lines[line])
-        for line in sorted(lines)[:EXAMPLES]
+        Message("line_left", "left {line}: {cause}", line=line_named(unit, line), cause=cause)
+        for line, cause in examples.items()
     ]
-    if len(lines) > EXAMPLES:
-        notes.append(
-            Message("more_lines_left", "left {count:,} more such {unit}s", count=len(lines) - EXAMPLES, unit=unit)
-        )
+    if count > EXAMPLES:
+        notes.append(Message("more_lines_left", "left {count:,} more such {unit}s", count=count - EXAMPLES, unit=unit))
     if columns:
         notes.append(Message("columns_left", "left the columns {columns}", columns=Joined(columns[:20])))
     return notes

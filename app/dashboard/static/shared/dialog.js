@@ -107,8 +107,9 @@ export function openForm({ title, intro, fields: parts = [], action = t("Save"),
     mark({ ...Object.fromEntries(offered), ...error.fields });
     if (fields.some(({ name }) => error.fields?.[name])) return;
     const { text, detail } = explain(error);
-    fill(problem, h("p", text), detail && h("p.detail", detail));
-    problem.scrollIntoView({ block: "nearest" });
+    const said = offered.length ? h("p.remedies", text.replace(/；|; /g, "$&\n")) : h("p", text); // one to a line
+    fill(problem, said, detail && h("p.detail", detail));
+    for (const each of [send, problem]) each.scrollIntoView({ block: "nearest" });
   }
 
   async function onsubmit(event) {
