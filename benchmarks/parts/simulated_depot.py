@@ -37,7 +37,7 @@ FACTS = WarehouseFacts(
     grain="wheat", tonnes=4700, depth_m=6, fan_airflow_m3_h=33_000, fan_power_kw=9, storage_class="quasi_low"
 )
 COPIED = (tables.scans, tables.air_readings, tables.forecasts, tables.log_entries)
-COPIED += (tables.advice, tables.alerts, tables.changes)
+COPIED += (tables.advice, tables.alerts, tables.changes, tables.twins)
 
 
 def simulated_house(number: int, days: int) -> SimulatedWarehouse:

@@ -54,12 +54,7 @@ def seconds(command: str, program: list[str] = GRANAIR) -> float:
 def time_commands(real_house: Path | None) -> None:
     compileall.compile_dir(app.__path__[0], quiet=1)  # as an install does
     rows = [[command.split()[0], median(seconds(command) for _ in range(5))] for command in ("--help", CHECK)]
-    rows += [
-        [
-            "Python with torch, and nothing else",
-            median(seconds("-c 'import torch'", [sys.executable]) for _ in range(3)),
-        ]
-    ]
+    rows += [["import torch, alone", median(seconds("-c 'import torch'", [sys.executable]) for _ in range(3))]]
     with patch.dict(os.environ, NUMBA_CACHE_DIR=str(Path("kernels").resolve())):
         rows += [[f"demo, to its first page, {when}", _demo_s()] for when in ("compiling the kernels", "again")]
         write_table(["Command", "s"], rows + (_time_real_house(real_house) if real_house else []))

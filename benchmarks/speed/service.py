@@ -15,10 +15,10 @@ import psutil
 
 from app.service.depot import Depot
 from app.store.operations.jobs import Job, list_runs
-from app.store.tables import forecasts
+from app.store.tables import forecasts, twins
 from app.store.warehouses import mark_all_changed
 from benchmarks.parts.forecast_houses import write_table
-from benchmarks.parts.simulated_depot import fill_depot, is_earlier_run
+from benchmarks.parts.simulated_depot import fill_depot, is_earlier_run, store_all_figures
 from benchmarks.speed.pages import first_page_s
 from benchmarks.speed.rest import time_routes, time_what_if, time_while_behind
 from tests.mysql_server import MySqlServer, wait_for
@@ -28,29 +28,25 @@ JOB_COLUMNS = ["Warehouses", "Years", "Daily job, s", "Hourly advice, s", "Worke
 YEAR_DAYS = 365
 
 
-def time_rest(store: str) -> None:
-    with _server(store) as server, _served(server, 100, 2) as (depot, service):
+def time_depot(store: str) -> None:
+    with _server(store) as server, _served(server, 100, 2, with_figures=True) as (depot, service):
         write_table(JOB_COLUMNS, [[100, 2, *_time_jobs(depot, service, runs=2)]])
         _wait_until_idle(service)
         time_routes(service, depot.warehouses(), partial(_change_everything, depot, service))
         time_what_if(service, depot.warehouses())
+        _time_pages(depot, service)
         time_while_behind(service, depot.warehouses())
+        _time_first_advice(depot, service)
 
 
-def time_jobs_and_pages(store: str) -> None:
+def time_jobs(store: str, *sizes: tuple[int, int]) -> None:
+    """Each size is a number of warehouses and of years."""
     rows = []
     with _server(store) as server:
-        for warehouses, years in ((100, 1), (100, 5), (100, 2)):
+        for warehouses, years in sizes:
             with _served(server, warehouses, years) as (depot, service):
-                rows.append([warehouses, years, *_time_jobs(depot, service, runs=3)])
-                if years == 2:
-                    write_table(JOB_COLUMNS, rows)
-                    _time_pages(depot, service)
-
-
-def time_large_depot(store: str) -> None:
-    with _server(store) as server, _served(server, 1000, 2) as (depot, service):
-        write_table(JOB_COLUMNS, [[1000, 2, *_time_jobs(depot, service, runs=1)]])
+                rows.append([warehouses, years, *_time_jobs(depot, service, runs=1)])
+    write_table(JOB_COLUMNS, rows)
 
 
 @contextmanager
@@ -64,13 +60,17 @@ def _server(store: str) -> Iterator[MySqlServer | None]:
 
 
 @contextmanager
-def _served(server: MySqlServer | None, warehouses: int, years: int) -> Iterator[tuple[Depot, Service]]:
+def _served(
+    server: MySqlServer | None, warehouses: int, years: int, *, with_figures: bool = False
+) -> Iterator[tuple[Depot, Service]]:
     """The service starts with today's forecasts still to make."""
     variables = {"GRANAIR_DATA_DIR": f"data-{warehouses}-{years}"}
     variables |= {"GRANAIR_DATABASE_URL": server.url(server.new_database())} if server else {}
     with patch.dict(os.environ, variables):
         depot = Depot.open()
         fill_depot(depot, warehouses, years * YEAR_DAYS)
+        if with_figures:
+            store_all_figures(depot)
         with running(key=new_key(depot)) as service:
             yield depot, service
         depot.store.close()
@@ -110,8 +110,18 @@ def _time_jobs(depot: Depot, service: Service, runs: int) -> list[object]:
     return [*map(", ".join, zip(*seconds, strict=True)), peak_kb // 1000]
 
 
-def _time_pages(depot: Depot, service: Service) -> None:
+def _time_first_advice(depot: Depot, service: Service) -> None:
+    """As after an upgrade from a release without twins: each learns from its last 400 days."""
     _wait_until_idle(service)
+    with depot.store.write() as connection:
+        connection.execute(twins.delete())
+    _start(depot, service, "advise")
+    start = time.perf_counter()
+    wait_for(lambda: _state(depot, "advise") == "done", "the advice", timeout_s=3600)
+    write_table(["", "s"], [["Hourly advice, while every twin learns", time.perf_counter() - start]])
+
+
+def _time_pages(depot: Depot, service: Service) -> None:
     link = f"{service.url}/#key={service.api.headers['Authorization'].split()[1]}"
     pages = [[page, first_page_s(link, page)] for page in ("/", f"/warehouse/{depot.warehouses()[42]}")]
     write_table(["Page, with an empty cache", "Usable after, s"], pages)
