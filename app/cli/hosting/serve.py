@@ -35,8 +35,8 @@ def demo(port: Port = None) -> None:
     with demo_depot() as depot:
         key = create_key(depot, "demo", "admin")
         port = port or depot.settings.port
-        print(f"Open http://127.0.0.1:{port}/#key={key}\nThe same key works for the REST API.", flush=True)
-        _serve(depot, "127.0.0.1", port)
+        invitation = f"Open http://127.0.0.1:{port}/#key={key}\nThe same key works for the REST API."
+        _serve(depot, "127.0.0.1", port, invitation)
 
 
 def _unwind_on_signals() -> None:
@@ -44,7 +44,7 @@ def _unwind_on_signals() -> None:
         signal.signal(number, lambda *_: sys.exit(0))
 
 
-def _serve(depot: "Depot", host: str, port: int) -> None:
+def _serve(depot: "Depot", host: str, port: int, *once_listening: str) -> None:
     import socket
     import threading
     import time
@@ -68,7 +68,7 @@ def _serve(depot: "Depot", host: str, port: int) -> None:
     server = uvicorn.Server(uvicorn.Config(create_app(depot), log_config=None, access_log=False))
     # In a thread that can be left behind, since the event loop outwaits a request that hangs on the store.
     serving = threading.Thread(target=server.run, args=([listener],), name="api", daemon=True)
-    print(f"Serving on http://{host}:{port}", flush=True)
+    print(f"Serving on http://{host}:{port}", *once_listening, sep="\n", flush=True)
     serving.start()
     try:
         with supervised_worker(depot.settings):
