@@ -8,6 +8,7 @@ from app.advice.assess import Assessment
 from app.advice.reasons import Reason
 from app.advice.situation import Situation
 from app.forecast.history_limits import MIN_HISTORY_DAYS
+from app.grain.daily import usable
 from app.grain.quality.coverage import coverage
 from app.rounding import rounded
 from app.service.depot import Depot
@@ -19,8 +20,8 @@ WEEK_DAYS = 7
 def summarise(depot: Depot, situation: Situation, assessment: Assessment) -> Summary:
     seen, advice, history, scans = assessment.seen, assessment.advice, situation.history, situation.scans
     hottest_c = trend_c_per_week = None
-    if history and seen.buried_c is not None and advice.grain_c is not None:
-        hottest_c = rounded(float(np.nanmax(seen.buried_c)), 2)
+    if history and advice.grain_c is not None:
+        hottest_c = _hottest_measured_c(situation)
         trend_c_per_week = situation.week_change_c
     last_week = scans.select(scans.times >= scans.times[-1:] - np.timedelta64(WEEK_DAYS, "D"))
     return Summary(
@@ -45,6 +46,13 @@ def summarise(depot: Depot, situation: Situation, assessment: Assessment) -> Sum
 
 def is_stale(depot: Depot, origin: date, today: date) -> bool:
     return today - origin > timedelta(days=depot.settings.advice.max_grain_age_days)
+
+
+def _hottest_measured_c(situation: Situation) -> float | None:
+    """In the grain, in the last usable scan. A filled value is never the hottest, since nobody read it."""
+    scan_c = situation.scans.temperatures_c[np.flatnonzero(usable(situation.scans))[-1]]
+    read_c = scan_c[situation.buried & np.isfinite(scan_c)]
+    return rounded(float(read_c.max()), 2) if read_c.size else None
 
 
 def _forecast_status(depot: Depot, situation: Situation) -> ForecastStatus:
