@@ -87,7 +87,7 @@ def test_a_hundred_warehouses_most_urgent_first(site, depot, advise):
     rows.click()
     expect(page.locator(".advice")).to_contain_text(f"{this_hour().astimezone(depot.zone):%H:%M}")
     expect(page.locator(".plan")).to_contain_text("Cooling")
-    expect(page.locator(".heading .tools button")).to_have_text(["Daily report"])
+    expect(page.locator(".heading .button:not(.link), .actions button")).to_have_text(["Daily report"])
     assert not [url for url in site.requested if "plotly" in url]
 
 

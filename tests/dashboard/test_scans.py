@@ -68,3 +68,25 @@ def test_a_layout_reaches_an_open_page_and_a_silo_shows_its_doubts(site, depot, 
     expect(plan.locator("figcaption")).to_have_text("Plan at level 3up to 23.5 °C 48.0 °C?")
     expect(plan.locator("g:has(> .doubtful) .value")).to_have_text("48.0?")
     expect(plan.locator("g:has(> .hottest) .value")).to_have_text("23.5")
+
+
+def test_nothing_that_was_not_read_passes_for_a_reading(site, depot, api, advise):
+    scans, air = readings(NOON, days=10, grid=(4, 4, 2))
+    scans.temperatures_c[:, 2:, 2:] = np.nan  # a block without a sensor
+    scans.temperatures_c[:, 0, 0, 0] += 4
+    store_house(depot, "a", scans, air)
+    rescan(depot, scans, NOON + 5 * HOUR, {(0, 0, 0): np.nan, (2, 1, 0): 23.5})  # the hottest sensor falls silent
+    advise()
+    assert api().get("/warehouses/a/advice").json()["summary"]["hottest_c"] == 23.5
+    page = site.visit("viewer")
+    expect(page.locator("a.house")).to_contain_text("Hottest23.5 °C")
+    page.locator("a.house").click()
+    expect(page.locator(".heading")).to_contain_text("Hottest sensor: 23.5 °C")
+    expect(page.locator(".advice")).to_contain_text("Hottest point23.5 °C")
+    demand = drawn(page, ".demand")
+    lacking = "chart => chart.data[0].z.map(row => row.map(value => value === null))"
+    assert demand.evaluate(lacking) == [[False, False], [False, True]]
+    expect(demand.locator(".heatmap-label")).to_have_count(3)
+    blank = np.array(drawn(page, ".variance").evaluate(lacking))
+    assert blank[9:, 9:].all()
+    assert blank.sum() == 8 * 8

@@ -1,10 +1,22 @@
 """A keeper's browser."""
 
+import os
+import shutil
 from urllib.parse import quote
+
+import pytest
 
 from app.store.operations.keys import create_key
 
 DESKTOP, PHONE = {"width": 1280, "height": 600}, {"width": 360, "height": 640}
+
+
+def installed(*names):
+    """A browser on the PATH, under any of its names."""
+    executable = next(filter(None, map(shutil.which, names)), None)
+    if executable is None:
+        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)(f"there is no {names[0]} on the PATH")
+    return executable
 
 
 class Site:
@@ -16,9 +28,9 @@ class Site:
         with self.depot.store.write() as connection:
             return create_key(connection, role, role)
 
-    def visit(self, role="operator", house=None, language="en", viewport=DESKTOP):
+    def visit(self, role="operator", house=None, language="en", viewport=DESKTOP, **device):
         """Far from the depot's zone. With `role` None it is not signed in; with `language` None none is chosen."""
-        page = self.browser.new_context(viewport=viewport, timezone_id="America/New_York").new_page()
+        page = self.browser.new_context(viewport=viewport, timezone_id="America/New_York", **device).new_page()
         page.context.on("console", self._note_message)
         page.context.on("weberror", lambda error: self.faults.append(str(error.error)))
         page.context.on("request", self._note_request)

@@ -73,6 +73,15 @@ async function route() {
   return session ? enter() : askForKey();
 }
 
+/** The Enter that picks a character and the Escape that drops it belong to the input method, not to a form or dialog. */
+function leaveToInputMethod(event) {
+  const isComposing = event.isComposing || event.keyCode === 229; // Safari ends the composition before it sends the key
+  if (!isComposing || !["Enter", "Escape"].includes(event.key)) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+addEventListener("keydown", leaveToInputMethod, { capture: true });
 addEventListener("hashchange", route);
 addEventListener("changed", () => AFTER_A_CHANGE_MS.forEach((delay) => setTimeout(() => refresh?.(), delay)));
 addEventListener("signedout", () => location.reload());

@@ -4,6 +4,7 @@ import { mayOperate } from "../shared/api.js";
 import { shortTime, today, wallTime } from "../shared/clock.js";
 import { button, h, sentences } from "../shared/dom.js";
 import { actionText, figure, pill, tone, trend } from "../shared/format.js";
+import { nextRun } from "./fan_plan_card.js";
 import { openLogForm } from "../forms/log_form.js";
 import { equipmentAdvice, sealingOffer, storageLife, summerFigures } from "./summer_parts.js";
 import { uploadButton } from "../forms/upload_form.js";
@@ -12,7 +13,9 @@ import { label, t } from "../shared/words.js";
 const READINGS_LACKING = ["no_grain_readings", "stale_grain", "no_air_readings", "stale_air"];
 
 export function adviceCard(id, advice) {
-  const [why, ...more] = advice.reasons;
+  const [why, ...others] = advice.reasons;
+  const gas = advice.summary.gas_warning;
+  const more = others.filter(({ text }) => text !== gas?.text);
   const aside = (look, title, reasons) => reasons.length && h(`div.aside.${look}`, h("h3", title), sentences(reasons));
   const outdated = t("This advice is out of date. Update it, or tell your administrator.");
   const until = advice.valid_until && ` · ${t("valid until {time}", { time: shortTime(advice.valid_until) })}`;
@@ -21,6 +24,8 @@ export function adviceCard(id, advice) {
     h("p.eyebrow", t("Advice of {time}", { time: shortTime(advice.time) }), until),
     h("h2", actionText(advice.summary)),
     h("p.why", why.text),
+    gas && gas.text !== why.text && h("p.why.gas.sealed", gas.text),
+    nextRun(advice),
     equipmentAdvice(id, advice),
     more.length && sentences(more),
     advice.outdated && h("div.aside.check", h("h3", outdated)),

@@ -23,6 +23,18 @@ export function fanPlanCard(plan) {
   );
 }
 
+/** The plan in one line, for the advice card. Only hours that the advice has released read as a time to run. */
+export function nextRun({ fan_plan: plan, mode }) {
+  const [window] = plan?.windows ?? [];
+  if (!window) return mode === "none" && h("p.next-run", t("No fan run is planned."));
+  const values = { mode: label("mode", window.mode), start: shortTime(window.start), end: shortTime(window.end) };
+  const text =
+    window.mode === mode && new Date(window.start) <= new Date(plan.time)
+      ? t("Planned until {end}, while the go-ahead is renewed.", values)
+      : t("Next planned run: {start} – {end} ({mode}). Wait for its go-ahead.", values);
+  return h("p.next-run", text);
+}
+
 function comparison(plan) {
   const row = (name, totals) =>
     h(

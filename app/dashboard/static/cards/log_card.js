@@ -29,7 +29,7 @@ function adder(id) {
   return list;
 }
 
-/** It stands beside the advice, so that ending a run takes no search. */
+/** It stands under the advice, so that ending a run takes no search. */
 export function goingOnCard(id, records) {
   const item = (record) =>
     h(

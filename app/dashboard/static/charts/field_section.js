@@ -44,7 +44,7 @@ export function fieldSection(id, days, opening, chosen, forecastStatus, showSens
   const [temperature, variance, demand] = isPlaced(days)
     ? [planCard(view, showSensor, layoutButton(id)), blockVarianceCard(view), blockDemandCard(view)]
     : [temperatureCard(view, showSensor, layoutButton(id)), varianceCard(view), demandCard(view)];
-  const [priority, cloud] = [priorityCard(view), sensorCloudCard(view)];
+  const [priority, cloud] = [priorityCard(view), sensorCloudCard(view, showSensor)];
   const cards = [temperature, variance, demand, priority, cloud];
   const slider = h("input", {
     type: "range",
@@ -144,7 +144,7 @@ export function fieldSection(id, days, opening, chosen, forecastStatus, showSens
   );
   showCaptions();
   follow(); // the reader may have moved on while the opening picture was fetched
-  return element;
+  return { element, markChosen: cloud.redraw };
 }
 
 function doubtList(view) {

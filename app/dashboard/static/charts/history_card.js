@@ -16,7 +16,7 @@ const PERIOD_COLOURS = { fan_run: FANS, fumigation: SEALED, controlled_atmospher
 const DAYS = [120, 365, 731];
 
 /** Until the reader has `chosen`, it shows the sensor of a hot spot or a leap, or else the hottest sensor's block. */
-export function historyCard(id, days, chosen, alerts) {
+export function historyCard(id, days, chosen, alerts, onChosen) {
   const sensors = placesOf(days);
   const sensorAt = (wanted) => sensors.find((sensor) => `${sensor.place}` === `${wanted}`);
   const spot = alerts
@@ -41,6 +41,7 @@ export function historyCard(id, days, chosen, alerts) {
     Object.assign(chosen, { place, subject, reach });
     showControls();
     chart.redraw();
+    onChosen();
   }
 
   function blockChoice() {

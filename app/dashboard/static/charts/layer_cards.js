@@ -14,11 +14,8 @@ const CONTOUR_COLOUR = "#2166ac";
 function panels(view, titles, traces, { remark = () => "", onClick } = {}) {
   const parts = titles.map((title, z) => {
     const draw = (width) => ({ data: traces(z), layout: planLayout(view.days, width) });
-    return {
-      title,
-      note: h("span", remark(z)),
-      chart: new Chart(title, draw, onClick && ((point) => onClick(point, z))),
-    };
+    const listen = onClick && ((on) => on("plotly_click", ({ points }) => onClick(points[0], z)));
+    return { title, note: h("span", remark(z)), chart: new Chart(title, draw, listen) };
   });
   const figures = parts.map(({ title, note, chart }) =>
     h("figure", h("figcaption", h("b", title), note), chart.element),
@@ -36,13 +33,23 @@ function blocksOf(view, z) {
   return view.days.blocks.filter(({ block }) => block[2] === z + 1);
 }
 
+/** In a house whose rows differ in length, a block may have no sensor, and so no value. */
+function withSensors(view, z) {
+  const places = placesOf(view.days);
+  return blocksOf(view, z).filter((block) => places.some((sensor) => isInBlock(sensor, block)));
+}
+
 function blockTitles(view) {
   return view.fields.block_layers.map((_, z) => t("Layer {layer}", { layer: span(blocksOf(view, z)[0].sensors[2]) }));
 }
 
+function middles(blocks) {
+  const [y, x] = [0, 1].map((axis) => blocks.map(({ sensors }) => (sensors[axis][0] + sensors[axis][1]) / 2));
+  return { x, y };
+}
+
 export function temperatureCard(view, showSensor, tool) {
   const { days } = view;
-  const places = placesOf(days);
   const inLayer = (z) => sensorsOf(view).filter(({ place }) => place[2] === z + 1);
   const field = (layer) => [
     surface(view.fields, layer.temperature_c, TEMPERATURE, days.temperature_scale_c),
@@ -67,8 +74,7 @@ export function temperatureCard(view, showSensor, tool) {
   /** Each block's mean, at its middle, through which the smoothed grid passes. */
   function blockMeans(z) {
     const { row_positions, column_positions, block_layers } = view.fields;
-    const blocks = blocksOf(view, z).filter((block) => places.some((sensor) => isInBlock(sensor, block)));
-    const [y, x] = [0, 1].map((axis) => blocks.map(({ sensors }) => (sensors[axis][0] + sensors[axis][1]) / 2));
+    const { x, y } = middles(withSensors(view, z));
     const grid = block_layers[z].temperature_c;
     const text = y.map((row, each) => figure(grid[row_positions.indexOf(row)][column_positions.indexOf(x[each])]));
     return { type: "scatter", mode: "text", x, y, text, textfont: { color: INK, shadow: "auto" }, hoverinfo: "skip" };
@@ -108,10 +114,19 @@ export function temperatureCard(view, showSensor, tool) {
 
 export function varianceCard(view) {
   const { variance_scale, high_variance } = view.days;
-  const variance = (z) => view.fields.block_layers[z].variance;
+  function variance(z) {
+    const [blocks, { row_positions, column_positions, block_layers }] = [withSensors(view, z), view.fields];
+    const spans = ([first, last], position) => first - 0.5 <= position && position <= last + 0.5;
+    return block_layers[z].variance.map((row, x) => {
+      const here = blocks.filter(({ sensors }) => spans(sensors[0], row_positions[x]));
+      return row.map((value, y) => (here.some(({ sensors }) => spans(sensors[1], column_positions[y])) ? value : null));
+    });
+  }
   const traces = (z) => [
     {
       ...surface(view.fields, variance(z), VARIANCE, variance_scale),
+      connectgaps: false,
+      hoverongaps: false,
       hoverinfo: null,
       hovertemplate: "%{z:.1f} °C²<extra></extra>",
     },
@@ -135,15 +150,13 @@ export function varianceCard(view) {
 
 export function demandCard(view) {
   function traces(z) {
-    const [blocks, { vdi, priority }] = [blocksOf(view, z), view.fields.block_layers[z]];
-    const edges = (axis) => [0.5, ...new Set(blocks.map(({ sensors }) => sensors[axis][1] + 0.5))];
+    const [blocks, { priority, ...layer }] = [withSensors(view, z), view.fields.block_layers[z]];
+    const edges = (axis) => [0.5, ...new Set(blocksOf(view, z).map(({ sensors }) => sensors[axis][1] + 0.5))];
     const at = (x, y) => blocks.find(({ block }) => block[0] === x + 1 && block[1] === y + 1);
-    const text = vdi.map((row, x) =>
-      row.map(
-        (value, y) =>
-          `${asText(blockPlace(at(x, y)))}<br>VDI ${figure(value, "", 2)} · ${label("priority", priority[x][y])}`,
-      ),
-    );
+    const vdi = layer.vdi.map((row, x) => row.map((value, y) => (at(x, y) ? value : null)));
+    const describe = (x, y) =>
+      `${asText(blockPlace(at(x, y)))}<br>VDI ${figure(vdi[x][y], "", 2)} · ${label("priority", priority[x][y])}`;
+    const text = vdi.map((row, x) => row.map((_, y) => (at(x, y) ? describe(x, y) : t("No sensor"))));
     const cells = { x: edges(1), y: edges(0), z: vdi, zmin: 0, zmax: 1, xgap: 2, ygap: 2, text, hoverinfo: "text" };
     const outline = blocks
       .filter(({ block }) => priority[block[0] - 1][block[1] - 1] !== "none")
@@ -159,9 +172,11 @@ export function demandCard(view) {
         ];
       });
     const [x, y] = [0, 1].map((index) => outline.map((point) => point[index]));
+    const bare = blocksOf(view, z).filter((block) => !blocks.includes(block));
     return [
       { type: "heatmap", ...cells, colorscale: colourScale(DEMAND), showscale: false, texttemplate: "%{z:.2f}" },
       { type: "scatter", mode: "lines", x, y, line: { color: INK, width: 2 }, hoverinfo: "skip" },
+      { type: "scatter", mode: "text", ...middles(bare), text: "–", hoverinfo: "skip" },
     ];
   }
   const maps = panels(view, blockTitles(view), traces);

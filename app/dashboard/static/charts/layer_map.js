@@ -166,7 +166,8 @@ export function isInBlock({ place, cable, level }, { block, sensors }, drawing) 
 }
 
 export function sensorText(sensor) {
-  return `${asText(sensorPlace(sensor.place, sensor.cable))}<br>${readingText(sensor, "°C")} · ${basisText(sensor.basis)}`;
+  const about = [readingText(sensor, "°C"), basisText(sensor.basis), !sensor.buried && t("in the air")];
+  return `${asText(sensorPlace(sensor.place, sensor.cable))}<br>${about.filter(Boolean).join(" · ")}`;
 }
 
 const pointsOf = (sensors) => ({

@@ -63,10 +63,13 @@ export class Chart {
   #busy = false;
   #width = null; // at which it was last drawn
 
-  /** `figure(width)` gives `{ data, layout }`, with the height in the layout, or a promise of that. */
-  constructor(description, figure, onClick) {
+  /**
+   * `figure(width)` gives `{ data, layout }`, with the height in the layout, or a promise of that.
+   * `listen(on)` is for a chart whose points can be chosen; `on(name, handler)` subscribes to an event of plotly.js.
+   */
+  constructor(description, figure, listen) {
     this.element = h("div.chart", { role: "img", ariaLabel: description });
-    Object.assign(this, { figure, onClick });
+    Object.assign(this, { figure, listen });
     charts.set(this.element, this);
     watcher.observe(this.element);
     resizer.observe(this.element);
@@ -112,8 +115,8 @@ export class Chart {
     const hoverlabel = { bgcolor: "#fff", bordercolor: RULE, font: { ...font, size: 12, color: INK } };
     const common = { width: this.#width, font, hoverlabel, showlegend: false, dragmode: false, paper_bgcolor: "#fff" };
     await library.react(this.element, data, { ...common, ...layout }, { ...CONFIG });
-    if (!isNew || !this.onClick) return;
-    this.element.on("plotly_click", ({ points }) => this.onClick(points[0]));
+    if (!isNew || !this.listen) return;
+    this.listen((name, handler) => this.element.on(name, handler));
     this.element.on("plotly_hover", () => this.element.classList.add("pointing"));
     this.element.on("plotly_unhover", () => this.element.classList.remove("pointing"));
   }

@@ -16,10 +16,23 @@ let chosenOrder = "urgency";
 
 // The smaller comes first. The API's own order is by urgency, and settles ties.
 const RANKS = {
-  urgency: () => 0,
-  warm_days: (life) => -(life?.warm_days ?? 0),
-  days_left: (life) => life?.days_left ?? 1e9 - (life?.warm_days ?? 0),
+  urgency,
+  warm_days: ({ summary }) => -(summary?.life?.warm_days ?? 0),
+  days_left: ({ summary }) => summary?.life?.days_left ?? 1e9 - (summary?.life?.warm_days ?? 0),
 };
+
+/** Equipment to switch, and gas, come before the houses where there is nothing to do. */
+function urgency({ summary, gravest_alert }) {
+  if (gravest_alert === "urgent" || ["alarm", "stop", "go"].includes(actionTone(summary))) return 0;
+  if (switched(summary).some(({ action }) => action !== "keep_running")) return 1;
+  return summary?.gas_warning ? 2 : 3;
+}
+
+/** Whatever the case, and whether or not it was typed in full-width letters and digits. */
+function isNamed({ id, facts }, typed) {
+  const plain = (text) => text.normalize("NFKC").replaceAll("。", ".").toLowerCase().trim();
+  return plain(`${id} ${facts.name ?? ""}`).includes(plain(typed));
+}
 
 function groups() {
   const toned =
@@ -37,12 +50,14 @@ function groups() {
 
 export function depotPage() {
   const [tiles, list, updated] = [h("div.tiles"), h("div.card.houses"), h("p.muted")];
-  const oninput = () => {
+  const oninput = ({ isComposing }) => {
+    if (isComposing && !houses.some((house) => isNamed(house, search.value))) return; // pinyin on its way to a name
     searched = search.value;
     show();
   };
   const hint = t("Find a warehouse");
   const search = h("input", { type: "search", placeholder: hint, ariaLabel: hint, value: searched, oninput });
+  search.addEventListener("compositionend", oninput);
   const planLink = h("a.button", { href: "#/plan" }, t("Depot plan"));
   const orders = [
     ["urgency", t("Most urgent first")],
@@ -63,21 +78,21 @@ export function depotPage() {
       chosenGroup = name;
       show();
     };
-    const properties = { type: "button", ariaPressed: name === chosenGroup, onclick };
+    const properties = { type: "button", id: `group-${name}`, ariaPressed: name === chosenGroup, onclick };
     return h(`button.tile.${count ? name : "none"}`, properties, h("b", String(count)), h("span", text));
   }
 
   function show() {
     houses = houses.map((house) => ({ ...house, summary: standing(house.summary) }));
     const belongs = groups().find(([name]) => name === chosenGroup)[2];
-    const named = (house) =>
-      `${house.id} ${house.facts.name ?? ""}`.toLowerCase().includes(searched.trim().toLowerCase());
-    const shown = houses.filter((house) => belongs(house) && named(house));
-    const rank = (house) => RANKS[chosenOrder](house.summary?.life);
+    const shown = houses.filter((house) => belongs(house) && isNamed(house, searched));
+    const rank = RANKS[chosenOrder];
     shown.sort((a, b) => rank(a) - rank(b));
+    const focused = document.activeElement.id; // a keyboard keeps its place among the new tiles and rows
     fill(tiles, houses.length && groups().map(tile));
     if (!houses.length) fill(list, noHouses());
     else fill(list, shown.length ? [columnNames(), shown.map(row)] : empty(t("No warehouse matches.")));
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   }
 
   async function load() {
@@ -87,7 +102,7 @@ export function depotPage() {
   }
 
   document.title = `${t("Depot")} · Granair`;
-  const element = h("div.page", h("div.heading", h("div", h("h1", t("Depot")), updated), tools), tiles, list);
+  const element = h("div.page.depot", h("div.heading", h("div", h("h1", t("Depot")), updated), tools), tiles, list);
   return { element, load, show };
 }
 
@@ -119,10 +134,11 @@ function row({ id, facts, summary, outdated, ...alerts }) {
     trend(summary?.trend_c_per_week),
     scanned,
   ];
+  const gas = summary?.gas_warning;
   const isOld = summary?.why.code === "stale_grain" || summary?.forecast.state === "stale";
   return h(
     `a.house.${tone(summary)}`,
-    { href: `#/warehouse/${encodeURIComponent(id)}` },
+    { href: `#/warehouse/${encodeURIComponent(id)}`, id: `house-${encodeURIComponent(id)}` },
     h("div.name", h("b", facts.name || id), h("small", aboutHouse(id, facts))),
     h(
       "div.what",
@@ -130,6 +146,7 @@ function row({ id, facts, summary, outdated, ...alerts }) {
       switched(summary).map(equipmentPill),
       outdated && pill("stop", t("Advised {age}", { age: age(summary.time) })),
       h("p", summary?.why.text ?? t("Advice follows within a minute of the first readings.")),
+      gas && gas.text !== summary.why.text && h("p.gas.sealed", gas.text),
       chosenOrder !== "urgency" && summary?.life && h("p.life", lifeText(summary.life)),
     ),
     figureNames().map((name, index) =>

@@ -26,8 +26,8 @@ const INSPECTIONS_READ = 30;
 const FITTED_IF = { recirculation: "recirculation_m3_h", air_conditioning: "air_conditioning_kw", chilling: "chilling_m3_h" };
 
 export function warehousePage(id) {
-  const [title, tools, goingOn] = [h("div"), h("div.tools"), h("div.stack")];
-  const [top, pictures, records] = [h("div.stack"), h("div.stack"), h("div.pair")];
+  const [title, fanRun, tools, goingOn] = [h("div"), h("div"), h("div.tools.actions"), h("div.stack")];
+  const [top, planAndAlerts, pictures, records] = [h("div.stack"), h("div.pair"), h("div.stack"), h("div.pair")];
   const back = h("a.back", { href: "#/" }, `‹ ${t("All warehouses")}`);
   const shown = { title: "", tools: "", goingOn: "", advice: "", whatIf: "", pictures: "", records: "" };
   const read = (rest, query) => get(warehousePath(id, rest), query);
@@ -37,20 +37,22 @@ export function warehousePage(id) {
   let [days, picturesAsked] = [null, 0];
 
   const [whatIf, runNow] = [whatIfCard(id), mayOperate() && runNowButton()];
-  const heading = h("div.heading", title, tools);
-  const element = h("div.page.warehouse", back, heading, goingOn, top, whatIf.element, pictures, records);
+  const heading = h("div.heading", back, fanRun, title);
+  const element = h("div.page.warehouse", heading, top, goingOn, tools, planAndAlerts, whatIf.element, pictures, records);
+  const logButton = (text, entry) => button(text, () => openLogForm(id, entry()));
 
-  /** While fans run, the first button ends that run. The log has a list from which any entry can still be added. */
-  function operatorButtons(run, equipment) {
-    const logButton = (text, entry) => button(text, () => openLogForm(id, entry()));
+  /** The one button above the advice. While fans run it ends that run; the log's list can still add another. */
+  function fanRunButton(run) {
+    if (run) return button(t("End the fan run"), () => openEnding(id, run));
+    return logButton(t("Log a fan run"), () => ({
+      kind: "fan_run",
+      mode: advice?.mode === "none" ? null : advice?.mode,
+      slow_fans: advice?.fans === "slow",
+    }));
+  }
+
+  function operatorButtons(equipment) {
     return [
-      run
-        ? button(t("End the fan run"), () => openEnding(id, run))
-        : logButton(t("Log a fan run"), () => ({
-            kind: "fan_run",
-            mode: advice?.mode === "none" ? null : advice?.mode,
-            slow_fans: advice?.fans === "slow",
-          })),
       equipment && logButton(t("Log equipment"), () => ({ kind: equipment })),
       logButton(t("Log moisture"), () => ({ kind: "moisture" })),
       logButton(t("Log a fumigation or handling"), () => ({ kind: "fumigation" })),
@@ -73,7 +75,8 @@ export function warehousePage(id) {
     if (!changed("tools", [run, equipment])) return;
     const report = button(t("Daily report"), () => openReportForm(id), "primary");
     const cards = h("a.button", { href: `#/records/${encodeURIComponent(id)}` }, t("Record cards"));
-    fill(tools, mayOperate() && operatorButtons(run, equipment), cards, report);
+    fill(fanRun, mayOperate() && fanRunButton(run));
+    fill(tools, mayOperate() && operatorButtons(equipment), cards, report);
   }
 
   /** A part is built anew only if its inputs changed, so that a refresh leaves what the keeper has opened. */
@@ -102,7 +105,10 @@ export function warehousePage(id) {
 
   function show() {
     advice &&= withoutLapsed(advice);
-    if (changed("advice", [advice, inspections])) fill(top, advice ? advised(id, advice, inspections) : notAdvised());
+    if (changed("advice", [advice, inspections])) {
+      fill(top, advice ? adviceCard(id, advice) : notAdvised());
+      fill(planAndAlerts, advice && [fanPlanCard(advice.fan_plan), alertsCard(id, advice.alerts, inspections)]);
+    }
     if (changed("whatIf", [facts, advice?.summary.last_scan, advice?.gas_warning, advice?.action])) whatIf.forget();
     whatIf.offerSlowFans(Boolean(facts?.slow_fan_airflow_m3_h));
     whatIf.element.hidden = !advice?.pile;
@@ -121,8 +127,9 @@ export function warehousePage(id) {
       [days, shown.pictures] = [fresh, inputs];
       showTitle();
       rebuildCharts(pictures, () => {
-        history = days && historyCard(id, days, chosen, alerts);
-        return days && [fieldSection(id, days, opening, chosen, summary.forecast, history.showSensor), history.element];
+        history = days && historyCard(id, days, chosen, alerts, () => section.markChosen());
+        const section = days && fieldSection(id, days, opening, chosen, summary.forecast, history.showSensor);
+        return days && [section.element, history.element];
       });
     } catch (error) {
       if (turn !== picturesAsked) return;
@@ -181,11 +188,6 @@ function withoutLapsed(advice) {
   if (summary === advice.summary) return advice;
   const reasons = [summary.gas_warning, summary.lapsed].filter(Boolean);
   return { ...advice, summary, reasons, mode: "none", valid_until: null, modes: [], unchecked: [], fan_plan: null };
-}
-
-function advised(id, advice, inspections) {
-  const alerts = alertsCard(id, advice.alerts, inspections);
-  return [adviceCard(id, advice), h("div.pair", fanPlanCard(advice.fan_plan), alerts)];
 }
 
 function notAdvised() {
