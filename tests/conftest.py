@@ -15,7 +15,7 @@ from tests.mysql_server import SERVERS, MariaDbServer, MySql57Server, MySqlServe
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parents[1] / ".numba_cache"))
 limit_threads()  # as the command does; Numba refuses a change once it has loaded
 
-SLOW_FIXTURES = {"mysql_server", "mysql57_server", "mariadb_server", "any_server", "browser", "card"}
+SLOW_FIXTURES = {"mysql_server", "mysql57_server", "mariadb_server", "any_server", "browser", "firefox", "card"}
 SLOW_PATHS = re.compile(r"faults/|training|learning|uploads|demo/")  # below tests/
 STARTS_PROCESSES = {"subprocess", "psutil", "running", "Service"}  # names that a test module imports to do so
 
