@@ -6,7 +6,7 @@ import pytest
 
 from app.service.intake.entries import read_log
 from app.store.operations.keys import create_key
-from tests.dashboard.firefox import ENTER, Firefox
+from tests.dashboard.devices.firefox import ENTER, Firefox
 from tests.dashboard.visits import installed
 from tests.houses import add_house, this_hour
 
@@ -25,6 +25,13 @@ def test_the_main_pages(firefox, served, depot, advise):
         key = create_key(connection, "Li", "operator")
     firefox.open(served)
     firefox.press("[name=key]", keys=key + ENTER)
+    firefox.press("a.button", "全库通风计划")
+    firefox.find(".lane i")
+    firefox.press("a.button", "台账")
+    firefox.press(".houses a")
+    firefox.find(".operations")
+
+    firefox.press("a.brand")
     firefox.press("a.house", "开机通风")
     for card in ("temperature", "variance", "demand", "priority", "history"):
         firefox.find(f".{card} .chart")
@@ -32,17 +39,11 @@ def test_the_main_pages(firefox, served, depot, advise):
     firefox.find(".cloud")
     firefox.find(".cloud :is(canvas, .empty)")  # a machine without a screen may have no WebGL
 
-    firefox.press("button", "登记水分")
+    firefox.press("button", "登记水分")  # last, since pages are built anew for a while after a change
     firefox.press("[name=moisture_pct]", keys="１２。５" + ENTER)
     firefox.find(".log li", "12.5")
     assert [record.entry.moisture_pct for record in read_log(depot, "a")] == [12.5]
 
-    firefox.press("a.back")
-    firefox.press("a.button", "全库通风计划")
-    firefox.find(".lane i")
-    firefox.press("a.button", "台账")
-    firefox.press(".houses a")
-    firefox.find(".operations")
     firefox.open(f"{served}api/v1/warehouses/a/report?language=zh")
     firefox.find("h1", "粮情日报")
     assert not firefox.faults
