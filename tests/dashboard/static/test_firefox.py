@@ -6,7 +6,7 @@ import pytest
 
 from app.service.intake.entries import read_log
 from app.store.operations.keys import create_key
-from tests.dashboard.devices.firefox import ENTER, Firefox
+from tests.dashboard.static.firefox import ENTER, Firefox
 from tests.dashboard.visits import installed
 from tests.houses import add_house, this_hour
 

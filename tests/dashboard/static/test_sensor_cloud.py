@@ -24,7 +24,7 @@ MARKED = """places => {
 EYE = "chart => Object.values(chart._fullLayout.scene._scene.getCamera().eye)"
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)  # so that the page closes before the clock returns, and its session expires
 def scans(depot, advise):
     with time_machine.travel(NOON + 8 * HOUR):
         scans, air = readings(NOON, days=10, grid=(2, 2, 2))
@@ -75,7 +75,7 @@ def test_a_sensor_is_chosen_and_the_view_outlasts_a_new_scan(site, depot, scans,
     assert cloud_in_view(page, "[[[1,1,2]],[[1,2,2]]]").evaluate(EYE) == pytest.approx(turned, abs=0.001)
 
 
-def test_a_browser_that_refuses_webgl_is_told_so_in_its_language(site, scans):
+def test_a_browser_that_refuses_webgl_is_told_so_in_its_language(site):
     page = site.visit("viewer", "a", "zh")
     page.evaluate("""() => {
       const real = HTMLCanvasElement.prototype.getContext;
