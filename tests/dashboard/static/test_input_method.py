@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from app.service.intake.entries import read_log
 from app.service.intake.facts import change_facts
+from app.service.layouts import read_layout
 from tests.dashboard.visits import refresh
 from tests.houses import add_house, this_hour
 
@@ -81,3 +82,24 @@ def test_filling_in_a_form(site, depot, advise):
     keyboard.commit("６。５")
     hours.blur()
     expect(hours).to_have_value("6.5")
+
+
+def test_laying_out_cables(site, depot, advise):
+    add_house(depot, "a", this_hour(), days=10, grid=(1, 5, 2))
+    advise()
+    page = site.visit("operator", "a")
+    page.get_by_role("button", name="Cable layout").click()
+    form, keyboard = page.locator("dialog"), InputMethod(page)
+    form.get_by_label("Shape").select_option("round")
+    keyboard.type(form.get_by_label("Cables on each ring"), "１，４")
+    page.keyboard.press("Enter")
+    expect(form.get_by_label("Ring: R1 C5")).to_have_value("2")
+    for label, wrong, right in (("Diameter", "２４米", "２４。５"), ("Sensors: R1 C1", "两", "２")):
+        keyboard.type(form.get_by_label(label), wrong)
+        form.get_by_role("button", name="Save").click()
+        expect(form.locator("div.problem")).to_have_text("This is not complete or not valid.")
+        keyboard.type(form.get_by_label(label), right)
+    form.get_by_role("button", name="Save").click()
+    expect(page.locator(".placed .drawing")).to_have_count(2)
+    layout = read_layout(depot, "a").layout
+    assert (layout.diameter_m, layout.cables[0].sensors) == (24.5, 2)

@@ -6,6 +6,7 @@ import { button, fill, h, toast } from "../shared/dom.js";
 import { cableName, planOf, svg } from "../charts/drawing.js";
 import { explain } from "../shared/explain.js";
 import { figure } from "../shared/format.js";
+import { readNumber } from "../shared/numbers.js";
 import { t } from "../shared/words.js";
 
 const RING_COLOURS = ["#1d4d3b", "#b35806", "#245f94", "#62449c"];
@@ -52,8 +53,6 @@ function openLayoutForm(id, saved) {
       h("input", {
         name,
         ariaLabel: `${text}: ${where}`,
-        type: name === "name" ? "text" : "number",
-        step: "any",
         value: cable[name] ?? "",
       }),
     );
@@ -71,13 +70,14 @@ function openLayoutForm(id, saved) {
     ),
   );
 
+  const readCell = ({ name, value }) => (value.trim() === "" ? null : name === "name" ? value.trim() : readNumber(value));
+
   /** Only what was changed, so that a colleague's edit in the meantime stands. */
   function changes() {
     const differing = (values, old) =>
       Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== old[name]));
-    const read = ({ type, value }) => (value.trim() === "" ? null : type === "number" ? Number(value) : value.trim());
     const cables = rows.flatMap(({ cable, inputs }) => {
-      const own = differing(Object.fromEntries(inputs.map((input) => [input.name, read(input)])), cable);
+      const own = differing(Object.fromEntries(inputs.map((input) => [input.name, readCell(input)])), cable);
       return Object.keys(own).length ? { row: cable.row, column: cable.column, ...own } : [];
     });
     return {
@@ -111,7 +111,8 @@ function openLayoutForm(id, saved) {
       each
         .read()
         ?.split(/[\s,，、+]+/)
-        .filter(Boolean) ?? null;
+        .filter(Boolean)
+        .map(readNumber) ?? null;
     dialog.dataset.shape = shape.read();
     const body = {
       ...changes(),
@@ -139,7 +140,7 @@ function openLayoutForm(id, saved) {
     event.preventDefault();
     send.disabled = true;
     await drawing;
-    const unreadable = [...form.elements].find(({ validity }) => validity.badInput);
+    const unreadable = [diameter.input, ...rows.flatMap(({ inputs }) => inputs)].find((input) => Number.isNaN(readCell(input)));
     if (unreadable) fill(problem, t("This is not complete or not valid."));
     unreadable?.focus();
     try {
