@@ -53,7 +53,11 @@ export function postFile(path, file, { onProgress, signal }) {
 }
 
 function usualHeaders() {
-  return { "Accept-Language": language, ...(session && { "X-CSRF-Token": session.csrf_token }) };
+  return {
+    "Accept-Language": language,
+    ...(session && { "X-CSRF-Token": session.csrf_token }),
+    ...(location.protocol === "https:" && { "X-Forwarded-Proto": "https" }), // a Secure cookie, though a proxy says nothing
+  };
 }
 
 function refusal(path, status, problem) {
