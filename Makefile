@@ -29,6 +29,7 @@ demo: install
 	$(BIN)/granair demo
 
 test: install
+	$(BIN)/python -m compileall -q app
 	$(BIN)/pytest
 
 test-quick: install

@@ -8,6 +8,7 @@ import typer
 
 from app.cli.options import open_depot
 from app.errors import GranairError
+from app.loading import importing
 
 if TYPE_CHECKING:
     from app.service.depot import Depot
@@ -49,12 +50,13 @@ def _serve(depot: "Depot", host: str, port: int, *once_listening: str) -> None:
     import threading
     import time
 
-    import uvicorn
+    with importing():
+        import uvicorn
 
-    from app.api.application import create_app
-    from app.service.logging_setup import set_up_logging
-    from app.service.worker.children import run_in_child
-    from app.service.worker.processes import check_device, supervised_worker
+        from app.api.application import create_app
+        from app.service.logging_setup import set_up_logging
+        from app.service.worker.children import run_in_child
+        from app.service.worker.processes import check_device, supervised_worker
 
     _unwind_on_signals()
     set_up_logging(depot.settings)

@@ -39,10 +39,8 @@ def print_advice(advice: "WarehouseAdvice", zone: tzinfo) -> None:
     print_section("Helps", _texts(advice.remedies))
     if summary.mean_c is not None:
         scanned = depot_time(summary.last_scan, zone)
-        print_section(
-            "Grain",
-            [f"Mean {tenths(summary.mean_c)} °C, hottest {tenths(summary.hottest_c or 0)} °C, scanned {scanned}."],
-        )
+        hottest = "" if summary.hottest_c is None else f", hottest {tenths(summary.hottest_c)} °C"
+        print_section("Grain", [f"Mean {tenths(summary.mean_c)} °C{hottest}, scanned {scanned}."])
     if advice.pile and advice.pile.estimated_moisture_pct:
         print_section(
             "Moisture", [f"Estimated at {tenths(advice.pile.estimated_moisture_pct)} %, from the last sample."]
