@@ -10,7 +10,7 @@ from app.advice.alerts.detection import find_alerts, of_danger
 from app.advice.alerts.evidence import Evidence
 from app.advice.alerts.findings import AlertSettings, Finding
 from app.advice.clearance import Clearance, Inspections, clearance
-from app.advice.decision.fans import fan_state, recent
+from app.advice.decision.fans import Fans, fan_state, recent
 from app.advice.decision.holding import depot_busy, is_in_danger, without_power
 from app.advice.decision.recommendation import Classify, advise, valid_until
 from app.advice.decision.twin_notes import with_twin_notes
@@ -78,16 +78,9 @@ def assess(
     seen = observe(situation, settings)
     evidence = Evidence(situation, seen, alert_settings, settings, run=followed.run if followed else None)
     findings = find_alerts(evidence, memory.findings)
-    fires, heating = ([finding.reason for finding in of_danger(findings, danger)] for danger in ("fire", "heating"))
-    inspected = _inspections(of_danger(findings, "heating"), situation)
-    cleared = clearance(
-        situation, seen, settings, fires=fires, heating=heating, inspected=inspected, unconfirmed=unconfirmed
-    )
+    cleared = _clearance(situation, seen, findings, unconfirmed, settings)
     last, fans = memory.advice, fan_state(situation, recent(memory.advice, situation.now), settings)
-    summer = Summer(situation, seen, cleared, settings)
-    if last:
-        is_cooling = fans.advised is not None and MODES[fans.advised].lowers_temperature
-        summer = replace(summer, last_equipment=last.equipment, last_sealing=last.sealing, is_cooling=is_cooling)
+    summer = _remembering(Summer(situation, seen, cleared, settings), last, fans)
     advised = partial(
         advise, situation, seen, cleared, previous=last, classify=classify, settings=settings, summer=summer
     )
@@ -125,6 +118,27 @@ def assess(
     if followed:
         advice = with_twin_notes(advice, situation, seen, cleared, followed)
     return Assessment(situation, settings, seen, findings, cleared, advice, twin, summer, plan, wants_headspace_fans)
+
+
+def _clearance(
+    situation: Situation,
+    seen: Observation,
+    findings: Sequence[Finding],
+    unconfirmed: Sequence[Reason],
+    settings: AdviceSettings,
+) -> Clearance:
+    fires, heating = ([finding.reason for finding in of_danger(findings, danger)] for danger in ("fire", "heating"))
+    inspected = _inspections(of_danger(findings, "heating"), situation)
+    return clearance(
+        situation, seen, settings, fires=fires, heating=heating, inspected=inspected, unconfirmed=unconfirmed
+    )
+
+
+def _remembering(summer: Summer, last: Advice | None, fans: Fans) -> Summer:
+    if not last:
+        return summer
+    is_cooling = fans.advised is not None and MODES[fans.advised].lowers_temperature
+    return replace(summer, last_equipment=last.equipment, last_sealing=last.sealing, is_cooling=is_cooling)
 
 
 def _inspections(heating: Sequence[Finding], situation: Situation) -> Inspections:

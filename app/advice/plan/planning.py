@@ -26,7 +26,8 @@ from app.advice.rules.modes import MODES, PILE_MODES
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
 from app.advice.summer.summer import Bars
-from app.grain.facts import FanSetName
+from app.grain.facts import FanSetName, WarehouseFacts
+from app.grain.log import Mode
 from app.rounding import rounded
 from app.twin.state import Twin
 from app.twin.stepper import hourly_pile
@@ -62,11 +63,7 @@ def plan_fans(
     basis, airs, reasons = _air_ahead(situation, first_hour)
     hours_ahead, airs = len(airs), _outside_closures(situation, from_measured(airs, seen.air), first_hour, first_end)
     season, year, sets = _year(situation, pile, twin, settings) if pile and twin else (None, None, [])
-    needed = [v.mode for v in advice.modes if v.needed and v.mode in PILE_MODES]
-    needed = [mode for mode in needed if not MODES[mode].sample_guards(seen.sample_age_days(now))]
-
-    barred = [reason for mode, reason in (bars or {}).items() if mode in needed]
-    needed = [mode for mode in needed if mode not in (bars or {})]
+    needed, barred = _modes_to_plan(advice, seen.sample_age_days(now), bars or {})
 
     choice, wish, allowed = Choice([], sets[0] if sets else None, []), None, None
     ledger = Ledger(situation, first_hour, first_end, choice.fans)
@@ -98,12 +95,7 @@ def plan_fans(
             )
         reasons += [Reason.of("inspect_first")] if choice.hours and advice.action == "inspect" else []
 
-    totals, facts = ledger.totals(choice.hours), situation.facts
-    lacking = {
-        "missing_tonnes": facts.tonnes,
-        "missing_airflow": facts.fan_airflow_m3_h,
-        "missing_fan_power": ledger.power_kw,
-    }
+    totals = ledger.totals(choice.hours)
     plan = FanPlan(
         **dict(totals),
         time=now,
@@ -117,11 +109,23 @@ def plan_fans(
             *sorted(reasons, key=lambda reason: reason in situation.weather_credit),
             *_over_energy_limit(situation, totals, choice),
         ],
-        missing=[Reason.of(code) for code, fact in lacking.items() if fact is None],
+        missing=_missing(situation.facts, ledger.power_kw),
         unchecked=unchecked_guards(situation, [hour.air for hour in choice.hours]) if choice.hours else [],
         wish=wish,
     )
     return Planned(plan, choice.held)
+
+
+def _modes_to_plan(advice: Advice, sample_age_days: float | None, bars: Bars) -> tuple[list[Mode], list[Reason]]:
+    """And what bars the others that are needed."""
+    needed = [v.mode for v in advice.modes if v.needed and v.mode in PILE_MODES]
+    needed = [mode for mode in needed if not MODES[mode].sample_guards(sample_age_days)]
+    return [mode for mode in needed if mode not in bars], [reason for mode, reason in bars.items() if mode in needed]
+
+
+def _missing(facts: WarehouseFacts, power_kw: float | None) -> list[Reason]:
+    lacking = {"missing_tonnes": facts.tonnes, "missing_airflow": facts.fan_airflow_m3_h, "missing_fan_power": power_kw}
+    return [Reason.of(code) for code, fact in lacking.items() if fact is None]
 
 
 def _air_ahead(situation: Situation, first_hour: datetime) -> tuple[Basis, list[Air | None], list[Reason]]:

@@ -8,8 +8,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from app.forecast.layers.scan_kernels import scan_backward, scan_forward
-
 Scan = Callable[[Tensor, Tensor, Tensor, Tensor, Tensor], Tensor]
 
 logger = logging.getLogger(__name__)
@@ -78,6 +76,8 @@ def agrees_with_reference(scan: Scan, device: torch.device) -> bool:
 class _NumbaScan(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, *operands: Tensor) -> Tensor:
+        from app.forecast.layers.scan_kernels import scan_forward  # Numba is slow to load, and advice alone needs none
+
         operands = tuple(x.detach().contiguous() for x in operands)
         context.save_for_backward(*operands)
         output = torch.empty_like(operands[0])
@@ -86,6 +86,8 @@ class _NumbaScan(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, d_output: Tensor) -> tuple[Tensor, ...]:
+        from app.forecast.layers.scan_kernels import scan_backward
+
         drive, step, rate, write, read = operands = context.saved_tensors
         gradients = [torch.zeros(x.shape) for x in (drive, step, rate.expand(len(drive), -1, -1), write, read)]
         scan_backward(*(x.numpy() for x in (*operands, d_output.contiguous(), *gradients)))

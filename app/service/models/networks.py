@@ -9,7 +9,6 @@ from pathlib import Path
 from pickle import UnpicklingError
 from typing import TypeVar
 
-import numba
 import torch
 
 from app.classifier.model import ModeClassifier, load_classifier
@@ -53,6 +52,8 @@ class Networks:
             try:
                 work(warehouse_id)
             except (EOFError, UnpicklingError):  # Numba does not sync its cache, so a power cut can tear it
+                import numba
+
                 logger.error("The cache of compiled kernels is damaged, so they are compiled again")
                 for path in Path(numba.config.CACHE_DIR).glob("*/scan_kernels.*.nb[ic]"):  # type: ignore[attr-defined]
                     path.unlink(missing_ok=True)
