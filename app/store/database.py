@@ -53,10 +53,16 @@ class Store:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        """All or nothing. Compute before entering: on SQLite other writers wait meanwhile."""
-        with self._writer() as connection, connection.begin():
-            yield connection
+    def write(self, *, wait: bool = True) -> Iterator[sa.Connection]:
+        """All or nothing. Compute before entering: on SQLite other writers wait meanwhile.
+
+        Without `wait`, the store counts as unavailable while another writer is in the way.
+        """
+        with self._writer() as connection:
+            if not wait:
+                _set_up_apart(connection, "PRAGMA busy_timeout = 0", "SET SESSION innodb_lock_wait_timeout = 1")
+            with connection.begin():
+                yield connection
         self._checkpoint()
 
     @contextmanager
@@ -81,9 +87,7 @@ class Store:
                 return connection
 
             if not foreign_keys:
-                connection.detach()  # so that it never goes back into the pool
-                switch = "PRAGMA foreign_keys = OFF" if is_sqlite else "SET SESSION foreign_key_checks = 0"
-                connection.connection.cursor().execute(switch)  # SQLite would ignore it within a transaction
+                _set_up_apart(connection, "PRAGMA foreign_keys = OFF", "SET SESSION foreign_key_checks = 0")
             yield turn
             end_turn()
 
@@ -181,6 +185,12 @@ class Store:
         with self.lock("migration", MIGRATION_WAIT_S), self.write() as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+
+
+def _set_up_apart(connection: sa.Connection, for_sqlite: str, for_mysql: str) -> None:
+    """It then never goes back into the pool. SQLite would ignore the statement within a transaction."""
+    connection.detach()
+    connection.connection.cursor().execute(for_sqlite if connection.dialect.name == "sqlite" else for_mysql)
 
 
 def _create_engine(text: str, timeout_s: int, scratch: bool) -> sa.Engine:

@@ -142,10 +142,10 @@ class Books:
                 accounts.append(account(self.id, lot, operations, self.history, self._lot_facts.remarks, first, last))
         return accounts
 
-    def store_fresh_figures(self) -> None:
+    def store_fresh_figures(self, *, wait: bool = True) -> None:
         """Once the snapshot is closed."""
         if self.figures.fresh:
-            with self._depot.store.write() as connection:
+            with self._depot.store.write(wait=wait) as connection:
                 if input_revision(connection, self.id, lock=True) == self.revision:  # or a scan may have come since
                     save_figures(connection, self.id, self.figures.fresh.values())
 
@@ -180,8 +180,8 @@ def open_books(depot: Depot, warehouse_id: str) -> Iterator[Books]:
     """What had to be worked out is stored for the next reader, since there may be no worker to do that."""
     with depot.store.read() as connection:
         yield (books := Books(depot, connection, warehouse_id, datetime.now(UTC)))
-    with suppress(UnavailableError):  # a store that can only be read
-        books.store_fresh_figures()
+    with suppress(UnavailableError):  # it is busy, or can only be read
+        books.store_fresh_figures(wait=False)
 
 
 def reach(depot: Depot, period: FanRun | EquipmentRun | Handling, now: datetime) -> datetime:

@@ -1,14 +1,13 @@
 """A stored figure is served only while it is what working it out anew would give."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import time_machine
 
-from app.errors import UnavailableError
 from app.service.intake.entries import read_log, record_entry
 from app.service.intake.facts import change_facts
 from app.service.jobs import catch_up
@@ -18,9 +17,11 @@ from app.service.records.operations import read_operations
 from app.service.records.upkeep import store_figures
 from app.service.records.week import weekly_analysis
 from app.store import tables
+from app.store.database import TIMEOUT_S
 from app.store.operations.forgetting import forget
 from app.store.readings.series import save_air, save_scans
 from app.store.readings.staging import begin_staging, show_staged
+from app.store.warehouses import input_revision
 from tests.houses import DAY, HOUR, NOON, add_house, readings
 
 RUN = {"kind": "fan_run", "start": NOON - 4 * DAY + HOUR, "end": NOON - 2 * DAY - HOUR}
@@ -144,9 +145,10 @@ def test_without_a_worker_only_the_first_reader_works_them_out(depot, scans, mon
     assert served(depot) == expected
 
 
-def test_a_store_that_cannot_be_written_to_is_still_read(depot, scans, monkeypatch):
-    monkeypatch.setattr(depot.store, "write", Mock(side_effect=UnavailableError("the disk is full")))
-    assert served(depot).drop_c == pytest.approx(0.4, abs=0.05)
+def test_a_reader_does_not_wait_for_a_writer(depot, store_kind, scans):
+    with ThreadPoolExecutor(1) as other, depot.store.write() as connection:
+        input_revision(connection, "a", lock=True)
+        assert other.submit(served, depot).result(TIMEOUT_S / 2).drop_c == pytest.approx(0.4, abs=0.05)
 
 
 def test_work_that_is_cut_short_is_kept(depot, scans):
