@@ -28,11 +28,17 @@ def restore(
     from app.service.jobs.backup import restore_backup
 
     depot = open_depot()
-    warehouses, before = restore_backup(depot, file, replace=replace)
+    restored = restore_backup(depot, file, replace=replace)
     audit_command(depot)
-    print(f"Restored {len(warehouses)} warehouses, with their keys, into {depot.store}.")
-    if before:
-        print(f"What it held before is saved in {before}.")
+    print(f"Restored {len(restored.warehouses)} warehouses, with their keys, into {depot.store}.")
+    keys = ", ".join(f"{key.name} ({key.role})" for key in restored.working_keys)
+    print(f"Keys that work now: {keys or 'none'}. Everybody is signed out of the dashboard.")
+    if restored.gas_kept_in:
+        print(f"Newer records of gas than the backup's were kept for: {', '.join(restored.gas_kept_in)}.")
+    if restored.saved_before:
+        print(f"What it held before is saved in {restored.saved_before}.")
+    else:
+        print("Fumigations and revocations since the backup are not in it: enter them before you start the service.")
 
 
 def openapi() -> None:

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -16,8 +17,10 @@ from app.errors import ConflictError, GranairError, InputError
 from app.service.depot import Depot
 from app.store.database import Store
 from app.store.operations.copying import copy_store
-from app.store.operations.keys import list_keys
+from app.store.operations.keys import Key, list_keys
 from app.store.operations.model_versions import model_files
+from app.store.operations.safeguards import Safeguards
+from app.store.operations.sessions import end_all_sessions
 from app.store.warehouses import warehouse_ids
 
 STORE_NAME = "granair.db"
@@ -26,6 +29,13 @@ SCHEDULED_NAME = "granair-%Y%m%dT%H%M%SZ.zip"
 BACKUP_EVERY = timedelta(days=1)
 RESERVE_BYTES = 500_000_000
 ROOM_FACTOR = 5  # the unpacked copy and its zip lie side by side for a moment
+
+
+class Restored(NamedTuple):
+    warehouses: list[str]
+    working_keys: list[Key]
+    gas_kept_in: list[str]  # the warehouses in which the replaced store knew of more gas than the backup
+    saved_before: Path | None  # the backup of what the store held, if it held anything
 
 
 def write_backup(depot: Depot, path: Path) -> list[str]:
@@ -54,8 +64,8 @@ def write_backup(depot: Depot, path: Path) -> list[str]:
     return saved
 
 
-def restore_backup(depot: Depot, path: Path, *, replace: bool = False) -> tuple[list[str], Path | None]:
-    """All or nothing. Returns the warehouses restored, and the backup made of what the store held before."""
+def restore_backup(depot: Depot, path: Path, *, replace: bool = False) -> Restored:
+    """All or nothing. Revoked keys stay revoked, houses under gas stay so, and everybody is signed out."""
     with depot.store.lock("worker"), depot.store.lock("import"), _draft_folder(depot.models_folder) as folder:
         with depot.store.read() as connection:
             occupied = bool(warehouse_ids(connection) or list_keys(connection))
@@ -67,8 +77,12 @@ def restore_backup(depot: Depot, path: Path, *, replace: bool = False) -> tuple[
             for model in folder.glob("models/*.safetensors"):
                 model.replace(depot.models_folder / model.name)
             with depot.store.write() as target:
+                safeguards = Safeguards.of(target)
                 copy_store(source, target)
-            return warehouse_ids(source), before
+                end_all_sessions(target)
+                gas_kept_in = safeguards.put_back(target, datetime.now(UTC))
+                keys = [key for key in list_keys(target) if not key.revoked_at]
+            return Restored(warehouse_ids(source), keys, gas_kept_in, before)
 
 
 def save_before(depot: Depot, deed: str) -> Path:

@@ -40,5 +40,9 @@ def end_session(connection: sa.Connection, token: str) -> None:
     connection.execute(notes.delete().filter_by(name=_note(token)))
 
 
+def end_all_sessions(connection: sa.Connection) -> None:
+    connection.execute(notes.delete().where(notes.c.name.startswith(PREFIX)))
+
+
 def _note(token: str) -> str:
     return PREFIX + hash_secret(token)

@@ -4,12 +4,19 @@ from pathlib import Path
 
 import pytest
 
+from app.advice.gas import gas_in
 from app.errors import ConflictError, InputError
+from app.grain.log import GasTest, Sealing
 from app.service.depot import Depot
 from app.service.jobs import backup
 from app.service.settings import Settings
+from app.service.situations import load_situation
+from app.store.log import add_entry, load_log, withdraw
+from app.store.operations.keys import create_key, find_key, revoke_key
+from app.store.operations.sessions import end_session, find_session, open_session
+from app.store.source_log import SourceLog
 from app.store.tables import metadata
-from tests.houses import DAY, NOON, add_house
+from tests.houses import DAY, NOON, add_house, this_hour
 from tests.lived_in import live_in
 
 
@@ -30,7 +37,8 @@ def test_a_backup_restores_whole_from_sqlite_into_mysql_and_back(depot, networks
     for number, url in enumerate(stores):
         backup.write_backup(source, Path("backup.zip"))
         source = Depot.open(Settings(data_dir=Path(f"data-{number}"), database_url=url))
-        assert backup.restore_backup(source, Path("backup.zip")) == (["一号仓"], None)
+        restored = backup.restore_backup(source, Path("backup.zip"))
+        assert (restored.warehouses, restored.saved_before) == (["一号仓"], None)
         assert contents(source) == original
         assert source.model_path(version).read_bytes() == depot.model_path(version).read_bytes()
     assert Path("backup.zip").stat().st_mode & 0o077 == 0
@@ -125,3 +133,59 @@ def test_forgetting_removes_one_warehouses_readings_but_not_what_the_keeper_ente
     assert depot.warehouses() == ["other"]
     granair("restore", saved, "--replace")
     assert contents(depot)["scans"] == before["scans"]
+
+
+def test_a_restore_brings_back_no_revoked_key_and_no_ended_session(depot, store_kind, granair):
+    add_house(depot, "a", NOON, days=2)
+    granair("backup", "keyless.zip")
+    with depot.store.write() as connection:
+        lost, kept = create_key(connection, "lost", "admin"), create_key(connection, "kept", "viewer")
+        token = open_session(connection, "kept")
+    granair("backup", "keys.zip")
+    with depot.store.write() as connection:
+        revoke_key(connection, "lost")
+        end_session(connection, token)
+    for file, working in (("keys.zip", "kept (viewer)"), ("keyless.zip", "none"), ("keys.zip", "kept (viewer)")):
+        assert f"Keys that work now: {working}." in granair("restore", file, "--replace")
+        with depot.store.read() as connection:
+            assert (find_key(connection, lost), find_session(connection, token)) == (None, None)
+            assert bool(find_key(connection, kept)) == (file == "keys.zip")
+
+
+def gas_codes(depot, warehouse_id):
+    with depot.store.read() as connection:
+        return [each.code for each in gas_in(load_situation(depot, connection, warehouse_id, this_hour())).warnings]
+
+
+def test_a_restore_opens_no_house_that_was_known_to_be_under_gas(depot, store_kind, granair):
+    now = this_hour()
+    going_on = Sealing(kind="fumigation", start=now - 5 * DAY)
+    ended = going_on.model_copy(update={"end": now - 2 * DAY})
+    for name in ("sealed", "prolonged", "failed", "untested", "falsely-ended", "long-aired"):
+        add_house(depot, name, now, days=2)
+    with depot.store.write() as connection:
+        too_short = add_entry(connection, "prolonged", ended, "keeper")
+        still_on = add_entry(connection, "falsely-ended", going_on, "keeper")
+        add_entry(connection, "untested", ended, "keeper")
+        passed = add_entry(connection, "untested", GasTest(time=now - DAY, safe=True), "keeper")
+    granair("backup", "old.zip")
+    with depot.store.write() as connection:
+        add_entry(connection, "sealed", going_on, "keeper")
+        add_entry(connection, "prolonged", going_on, "keeper", corrects_id=too_short.id)
+        add_entry(connection, "failed", GasTest(time=now - DAY, safe=False), "keeper")
+        withdraw(connection, "untested", passed.id, "keeper")
+        add_entry(connection, "falsely-ended", ended, "keeper", corrects_id=still_on.id)
+        add_entry(connection, "long-aired", GasTest(time=now - 95 * DAY, safe=False), "keeper")
+        add_entry(connection, "long-aired", Sealing(kind="fumigation", start=now - 99 * DAY, end=now - 90 * DAY), "k")
+        SourceLog(connection, "new", "plant", "fumigation").put_periods({going_on.start: None})
+    assert "kept for: failed, new, prolonged, sealed, untested." in granair("restore", "old.zip", "--replace")
+    assert {name: gas_codes(depot, name) for name in depot.warehouses()} == {
+        **{name: ["fumigation"] for name in ("sealed", "prolonged", "falsely-ended", "new")},
+        "failed": ["gas_test_failed"],
+        "untested": ["gas_may_linger"],
+        "long-aired": [],
+    }
+    with depot.store.write() as connection:
+        SourceLog(connection, "new", "plant", "fumigation").put_periods({ended.start: ended.end})
+        assert [record.entry for record in load_log(connection, "new")] == [ended]
+        assert [record.entry for record in load_log(connection, "prolonged")] == [going_on]
