@@ -17,6 +17,7 @@ from app.advice.reasons import Reason
 from app.advice.rules.permits import rain_guard
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
+from app.grain.buried import SURE_SCANS, rests_on_freed_sensors
 from app.grain.clock import to_datetime, wall_time
 from app.grain.log import HANDLED, Handling, Period, UnconfirmedSealing
 from app.grain.quality.air import check_air
@@ -132,9 +133,18 @@ def _grain_doubts(situation: Situation, seen: Observation, settings: AdviceSetti
         doubts.append(Reason.of("stale_grain", age_days=age_days, limit_days=settings.max_grain_age_days))
     elif any(each.end and seen.scan_time < each.end <= now for each in handlings):
         doubts.append(Reason.of("scan_predates_handling"))
+    elif _level_is_unknown(situation, seen):
+        doubts.append(Reason.of("level_unknown", scans=SURE_SCANS))
     if unreadable := unreadable_readings(situation, seen, settings).get("scan"):
         doubts.append(unreadable)
     return [*doubts, *unreadable_handling(situation), *situation.reading_doubts.lasting]
+
+
+def _level_is_unknown(situation: Situation, seen: Observation) -> bool:
+    history, buried_c = situation.history, seen.buried_c
+    if history is None or buried_c is None or situation.empty_days[-1]:
+        return False
+    return rests_on_freed_sensors(history, situation.unloaded_on, buried_c)
 
 
 def _air_doubts(situation: Situation, seen: Observation, settings: AdviceSettings) -> list[Reason]:

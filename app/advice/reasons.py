@@ -91,6 +91,9 @@ SENTENCES = {
     "no_grain_readings": "There is no usable scan of the grain.",
     "stale_grain": "The last usable scan is {age_days} days old; the limit is {limit_days}.",
     "scan_predates_handling": "Grain has been moved since the last usable scan: scan it again.",
+    "level_unknown": (
+        "Since the unloading it is unclear which sensors lie in the grain. Scans on {scans} days settle it."
+    ),
     "no_air_readings": "There is no reading of the outside air's temperature and humidity.",
     "stale_air": "The last reading of the outside air is {age_h} hours old; the limit is {limit_h}.",
     "air_clock_ahead": "The air readings arrive {ahead_h} hours before their time: put the clock or the zone right.",

@@ -15,7 +15,7 @@ from app.advice.reading_doubts import ReadingDoubts
 from app.advice.reasons import Reason
 from app.grain.ageing import Ageing
 from app.grain.arrays import Flags, Floats
-from app.grain.buried import buried_sensors
+from app.grain.buried import buried_after
 from app.grain.clock import lies_south
 from app.grain.daily import DailyHistory
 from app.grain.facts import WarehouseFacts
@@ -148,7 +148,13 @@ class Situation:
     @cached_property
     def buried(self) -> Flags:
         """(row, column, layer): the sensors that exist and lie in the grain; none without a history."""
-        return buried_sensors(self.history) if self.history else np.zeros(self.scans.grid, bool)
+        return buried_after(self.history, self.unloaded_on) if self.history else np.zeros(self.scans.grid, bool)
+
+    @cached_property
+    def unloaded_on(self) -> list[date]:
+        """The last day of each finished unloading of this lot."""
+        ends = (each.end for each in self.lot.unloadings if each.end and each.end <= self.now)
+        return [end.astimezone(self.zone).date() for end in ends]
 
     @cached_property
     def grain_shares(self) -> Floats:
