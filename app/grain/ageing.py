@@ -55,7 +55,7 @@ class Ageing(BaseModel):
     since: date
     until: date
     filled_on: date | None = None  # as logged or seen; None if the grain is older than the readings
-    first_scan: date | None = None  # of the warehouse, so that an import of older readings is noticed
+    begun_at_revision: int | None = None  # the warehouse's input revision when it was last summed from the start
     by_sensor: list[float] = []  # as in `field_c.ravel()`; empty before the first day
     by_month: dict[date, float] = {}  # of the pile's mean, by the month's first day
 

@@ -8,11 +8,20 @@ from app.advice.fan_effects.following import follow_pile, house_of
 from app.advice.fan_effects.moisture_score import check_moisture
 from app.advice.situation import Situation
 from app.advice.storage_life import continues, settled_ageing
+from app.grain.clock import start_of_day
 from app.grain.daily import daily_history
 from app.service.depot import Depot
 from app.service.situations import load_checked
 from app.store.readings.series import first_scan_time
-from app.store.results.twins import TwinRecord, load_twin_record, save_twin_record
+from app.store.results.twins import (
+    TwinRecord,
+    extend_watch,
+    load_twin_record,
+    old_scans_unchanged,
+    save_twin_record,
+    watch_old_scans,
+)
+from app.store.warehouses import input_revision
 from app.twin.learned import basis
 from app.twin.state import Twin
 
@@ -39,21 +48,20 @@ def with_earlier_runs(depot: Depot, connection: sa.Connection, warehouse_id: str
 
 
 def _with_earlier_ageing(depot: Depot, connection: sa.Connection, warehouse_id: str, situation: Situation) -> Situation:
-    """Reads back to the loading only if the stored record does not reach from there to the situation's readings."""
-    history, known, first_scan = situation.history, situation.ageing, first_scan_time(connection, warehouse_id)
-    if history is None or first_scan is None:
+    """Reads back to the loading only if the stored record does not reach the readings, or its scans have changed."""
+    history, known = situation.history, situation.ageing
+    if history is None or (known and continues(known, situation) and old_scans_unchanged(connection, warehouse_id)):
         return situation
-    first_day = depot.day(first_scan)
-    if known and known.first_scan == first_day and continues(known, situation):
-        return situation
-    longer, begins = replace(situation, ageing=None), max(situation.filled_on or first_day, first_day)
+    first_day = depot.day(first_scan_time(connection, warehouse_id) or situation.now)
+    longer = replace(situation, ageing=None)
+    begins = max(longer.filled_on or first_day, first_day)
     if begins < history.first_day:
         days = min((history.last_day - begins).days + 1, LONGEST_STORAGE_DAYS)
         scans, air = load_checked(connection, warehouse_id, situation.now, days)
         if scans.grid == situation.scans.grid:
             longer = replace(longer, history=daily_history(scans, air, depot.zone, layout=history.layout))
-    ageing = settled_ageing(longer)
-    return replace(situation, ageing=ageing and ageing.model_copy(update={"first_scan": first_day}))
+    ageing, revision = settled_ageing(longer), input_revision(connection, warehouse_id)
+    return replace(situation, ageing=ageing and ageing.model_copy(update={"begun_at_revision": revision}))
 
 
 def remember(connection: sa.Connection, warehouse_id: str, twin: Twin, situation: Situation) -> None:
@@ -67,3 +75,7 @@ def remember(connection: sa.Connection, warehouse_id: str, twin: Twin, situation
     )
     if record != stored:
         save_twin_record(connection, warehouse_id, record)
+    if (ageing := record.ageing) and ageing != stored.ageing:
+        is_up_to_date = ageing.begun_at_revision == input_revision(connection, warehouse_id)
+        watch = watch_old_scans if is_up_to_date else extend_watch
+        watch(connection, warehouse_id, start_of_day(ageing.until, situation.zone))

@@ -9,6 +9,7 @@ import time_machine
 from app.grain.facts import WarehouseFacts
 from app.grain.log import FanRun, MoistureSample, Sealing
 from app.service.intake.facts import change_facts
+from app.service.jobs import hourly_advice
 from app.service.jobs.hourly_advice import update_advice
 from app.service.jobs.removal import forget_warehouse
 from app.store.results.twins import load_twin_record
@@ -154,3 +155,36 @@ def test_a_run_of_the_slow_fans_teaches_the_main_fans_airflow_and_counts_its_own
     two_sets = FACTS.model_copy(update={"fan_airflow_m3_h": 3 * airflow_m3_h, "slow_fan_airflow_m3_h": airflow_m3_h})
     (airflow, hours_left), (main_airflow, slow_hours_left) = told(FACTS), told(two_sets, slow_fans=True)
     assert (main_airflow, slow_hours_left) == pytest.approx((3 * airflow, hours_left), rel=0.2)
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_old_scans_that_are_corrected_or_come_late_reach_the_warm_days(depot, networks, store_kind, monkeypatch, late):
+    def warm_days(today):
+        return update_advice(depot, networks, "a", day(today)).details.advice.storage_life.whole.warm_days
+
+    scans, air = readings(day(202), days=202, grain_c=20, grid=(3, 3, 3))
+    heat_c = np.interp(np.arange(202), [10, 30, 50], [0, 5.7, 0]).astype("f4")[:, None, None, None]
+    true_scans = replace(scans, temperatures_c=scans.temperatures_c + heat_c)
+    store_house(depot, "a", scans.select((heat_c.ravel() == 0) | (not late)).between(None, day(200)), air)
+    before = warm_days(200)
+    store_house(depot, "a", true_scans.select(slice(10, 50)), air)
+    assert warm_days(200) - before == pytest.approx((2 ** (heat_c / 5.7) - 1).sum(), rel=0.1)
+
+    monkeypatch.setattr("app.service.twin_learning.first_scan_time", None)  # new scans must not make it read back
+    for today in (201, 202):
+        store_house(depot, "a", scans.between(day(today), day(today)), air)
+        assert warm_days(today) > before + 15
+
+
+def test_an_old_scan_that_arrives_during_the_hourly_run_is_not_missed(depot, networks, monkeypatch):
+    scans, air = readings(day(100), days=100, grid=(3, 3, 3))
+    store_house(depot, "a", scans.select(slice(20, None)), air)
+    assess_inputs = hourly_advice.assess_inputs
+
+    def assess_during_an_import(*inputs):
+        store_house(depot, "a", scans, air)
+        return assess_inputs(*inputs)
+
+    monkeypatch.setattr(hourly_advice, "assess_inputs", assess_during_an_import)
+    first, second = (update_advice(depot, networks, "a", day(100)).details.advice.storage_life for _ in range(2))
+    assert (first.since - second.since).days == 20
