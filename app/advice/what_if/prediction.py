@@ -11,6 +11,7 @@ from app.advice.what_if.air_ahead import WeatherBasis, air_ahead, hours_without_
 from app.advice.what_if.answer import FanSpan, LayerCourse, WhatIf
 from app.advice.what_if.month_ahead import month_ahead
 from app.advice.what_if.objections import objections
+from app.advice.what_if.old_scan import widened_for_old_scan
 from app.errors import InputError, TooFewReadingsError
 from app.grain.arrays import Floats
 from app.grain.clock import wall_time
@@ -46,6 +47,7 @@ def predict(
         raise InputError("the weather has no outside temperature for the fan hours")
     pauses = not twin.knows_its_pace and any(end - start > DAY for start, end in fans)
     outcome = what_if(twin, fans, weather, pauses=pauses, forecast=basis != "given", airflow_share=airflow_share)
+    outcome = widened_for_old_scan(outcome, twin)
     month = month_ahead(assessment, pile, outcome, demand_settings)
 
     water, facts = outcome.water_loss_t, situation.facts

@@ -1,8 +1,10 @@
 """What-if through the command and the route, on a simulated house whose true future is known."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 import sqlalchemy as sa
@@ -202,3 +204,17 @@ def test_bad_questions_get_a_clear_error(house, granair, arguments, message):
     kept = Path("air.csv").read_bytes()
     assert message in granair("what-if", "--warehouse", "a", *arguments, fails=True)
     assert Path("air.csv").read_bytes() == kept
+
+
+def test_the_band_holds_the_grain_although_the_last_scan_is_old(depot, api):
+    truth = simulated(())
+    set_up(depot, replace(truth, scans=truth.scans.between(None, day(5))), day(30))
+
+    def bands_c(today):
+        asked = {"as_of": day(today).isoformat(), "fans": [span(today + 1, today + 2)]}
+        layers = api().post("/warehouses/a/what-if", json=asked).json()["layers"]
+        return np.array([[layer[f"temperature_{edge}_c"][0] for layer in layers] for edge in ("low", "high")])
+
+    fresh_c, (low_c, high_c), true_c = bands_c(5), bands_c(25), true_layers_c(truth, 25)
+    assert ((low_c < true_c) & (true_c < high_c)).all()
+    assert (high_c - low_c > 2 * np.ptp(fresh_c, axis=0)).all()
