@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.grain.arrays import Floats
+from app.grain.clock import has_southern_seasons
 from app.grain.psychrometrics import saturation_pressure_mmhg
 from app.grain.readings import AirReadings
 from app.simulate.climate import CLIMATES, Climate, Region
@@ -14,7 +15,6 @@ from app.simulate.climate import CLIMATES, Climate, Region
 SUBTROPICAL: tuple[Region, ...] = ("temperate_humid", "south_west", "hot_humid")
 LEAST_DAYS, WHOLE_DAYS = 10, 25  # with readings, for a month to count, and to replace an earlier year's
 MID_MONTHS = 15 + 30.44 * np.arange(12)  # days of the year
-PLAIN_SEASONS_C_DAYS = 60.0  # as two months of spring or autumn bring
 
 # Equally likely cases, in standard deviations: of a few days' temperature, and of an hour's dampness.
 SPELLS = np.array([-1.28, -0.52, 0, 0.52, 1.28])
@@ -95,7 +95,8 @@ def local_climate(
     """One year's month may have been unusual, so only half of its own difference from the region is believed."""
     index = np.array(list(measured), int) - 1
     own = np.array([month[:2] for month in measured.values()]).reshape(-1, 2).T
-    southern = _has_southern_seasons(measured, zone_is_southern)
+    days = np.array([month.days for month in measured.values()], float)
+    southern = has_southern_seasons(np.cos(2 * np.pi * (index - 6) / 12), own[0], days, zone_is_southern)
 
     def misfit(name: Region) -> float:
         off_c, off_pct = own - _normals(CLIMATES[name], southern)[:, index]
@@ -110,16 +111,6 @@ def local_climate(
     corrected = normals + common
     corrected[:, index] += (offsets - common) / 2
     return LocalClimate(region, southern, len(index), corrected[0], corrected[1].clip(10, 95))
-
-
-def _has_southern_seasons(measured: AirByMonth, zone_is_southern: bool) -> bool:
-    """The time zone decides, until the air has plainly warmed or cooled with one hemisphere's summer."""
-    if not measured:
-        return zone_is_southern
-    mean_c, _, days = np.array(list(measured.values())).T
-    july = np.cos(2 * np.pi * (np.array(list(measured)) - 7) / 12)
-    northern_c_days = float((days * (july - np.average(july, weights=days))) @ mean_c)
-    return zone_is_southern if abs(northern_c_days) < PLAIN_SEASONS_C_DAYS else northern_c_days < 0
 
 
 def _normals(climate: Climate, southern: bool) -> Floats:

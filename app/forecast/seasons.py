@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from app.grain.arrays import Floats
+from app.grain.clock import has_southern_seasons
 from app.grain.daily import DailyHistory
 
 YEAR_DAYS = 365.2425
@@ -18,17 +19,14 @@ PRIOR_MEAN_C = (18.0, 10.5, 0.3, -1.0, 0.4)
 PRIOR_SHARED_C = (-5.0, 3.5, -0.3, -0.2, 0.1)
 PRIOR_OWN_C = (3.0, 1.5, 1.2, 0.5, 0.5)
 DAY_VARIANCE_C2 = 60.0  # of 3 °C weather whose spells last about a week
-SOUTHERN_EVIDENCE = -60.0
 
 
-def season_angles(first_day: date, outside_c: Floats) -> Floats:
-    """Each day's angle in the year, 0 at midsummer; half a year on where the air plainly has southern seasons."""
+def season_angles(first_day: date, outside_c: Floats, zone_is_southern: bool = False) -> Floats:
+    """Each day's angle in the year, 0 at midsummer, be that in July or in January."""
     angles: Floats = 2 * np.pi * ((first_day - MIDSUMMER).days + np.arange(len(outside_c))) / YEAR_DAYS
     known = np.isfinite(outside_c)
-    if known.any():
-        summer = np.cos(angles[known])
-        if (summer - summer.mean()) @ outside_c[known] < SOUTHERN_EVIDENCE:
-            angles += np.pi
+    if has_southern_seasons(np.cos(angles[known]), outside_c[known], np.ones(known.sum()), zone_is_southern):
+        angles += np.pi
     return angles % (2 * np.pi)
 
 

@@ -7,9 +7,10 @@ from importlib.resources import files
 
 import numpy as np
 
-from app.grain.arrays import Times
+from app.grain.arrays import Floats, Times
 
 FIRST_YEAR = 1990  # older times are placeholders, or a clock that lost its battery
+PLAIN_SEASONS_C_DAYS = 60.0  # as two months of spring or autumn bring
 
 
 def to_datetime64(moment: datetime) -> np.datetime64:
@@ -44,6 +45,17 @@ def to_utc(times_local: Times, zone: tzinfo) -> Times:
 def lies_south(zone: tzinfo) -> bool:
     """Of the equator, by the zone's own city. UTC, fixed offsets and old aliases have none."""
     return str(zone) in _southern_zones()
+
+
+def has_southern_seasons(northern_summer: Floats, air_c: Floats, days: Floats, zone_is_southern: bool) -> bool:
+    """The time zone decides, until the air has plainly warmed or cooled with one hemisphere's summer.
+
+    Each temperature is the mean of so many `days`, at a season between -1 in January and 1 in July.
+    """
+    if not len(air_c):
+        return zone_is_southern
+    northern_c_days = float((days * (northern_summer - np.average(northern_summer, weights=days))) @ air_c)
+    return northern_c_days < (PLAIN_SEASONS_C_DAYS if zone_is_southern else -PLAIN_SEASONS_C_DAYS)
 
 
 @cache

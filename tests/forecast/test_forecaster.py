@@ -1,6 +1,6 @@
 import json
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -156,6 +156,14 @@ def test_the_band_widens_after_misses():
         recent_correction(shipped().model, Timeline.of(x)) for x in (history, replace(history, measured_c=restless_c))
     )
     assert restless.band_scale[1] > max(1.2 * calm.band_scale[1], 1)
+
+
+@pytest.mark.parametrize("air_c", [np.nan, 25])
+def test_the_zone_tells_the_hemisphere_until_the_air_does(air_c):
+    north, south = (season_angles(date(2025, 1, 16), np.full(14, air_c), southern)[0] for southern in (False, True))
+    assert np.cos([north, south]) == pytest.approx([-1, 1], abs=0.01)
+    northern = simulated().cut(0, 200)
+    assert np.cos(season_angles(northern.first_day, northern.outside_c, True)[198]) > 0.99
 
 
 def test_southern_seasons_are_recognised_from_the_air():
