@@ -12,7 +12,14 @@ from app.advice.settings import AdviceSettings
 from app.grain.arrays import Flags, Floats
 from app.grain.facts import WarehouseFacts
 from app.grain.places.geometry import Geometry
-from app.grain.psychrometrics import Branch, GrainType, dew_point_c, grain_dew_point_c, vapour_pressure_mmhg
+from app.grain.psychrometrics import (
+    Branch,
+    GrainType,
+    dew_point_c,
+    grain_dew_point_c,
+    table_wetter_pct,
+    vapour_pressure_mmhg,
+)
 
 SAFE_MOISTURE_PCT: dict[GrainType, float] = {
     "wheat": 12.5,
@@ -102,9 +109,23 @@ class Pile:
         ]
 
     def core_dew_points_c(self) -> list[float]:
-        """Moister air would wet the coldest grain past safe moisture, or past its own if that is higher."""
-        room_pct = max(self.safe_moisture_pct - self.moisture_pct, 0) if self.moisture_pct else 0
-        return self.dew_points_c(self.coldest_c, room_pct, "adsorption")
+        """By the equations alone, as the classifier has learnt them."""
+        return self.dew_points_c(self.coldest_c, self._room_pct, "adsorption")
+
+    def core_limits_c(self) -> list[float]:
+        """Air with a higher dew point would wet the coldest grain past safe moisture, or its own if that is higher.
+
+        That is by the standard's table, in which the same air leaves grain wetter than the equations say.
+        """
+        core_c, limits_c = self.coldest_c, []
+        for grain in self._possible_grains:
+            most_pct = (self.moisture_pct or self._safe_pct(grain)) + self._room_pct
+            limits_c.append(_dew_point_c(grain, most_pct - table_wetter_pct(grain, core_c), core_c, "adsorption"))
+        return limits_c
+
+    @property
+    def _room_pct(self) -> float:
+        return max(self.safe_moisture_pct - self.moisture_pct, 0) if self.moisture_pct else 0
 
     @property
     def _possible_grains(self) -> list[GrainType]:

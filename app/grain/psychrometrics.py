@@ -47,6 +47,15 @@ ISOTHERMS: dict[str, dict[Branch, Isotherm]] = {
     },
 }
 ISOTHERMS["japonica_paddy"] = ISOTHERMS["paddy"]
+# How far table B.1 lies above the adsorption equation near safe moisture: in points of moisture, at 0 °C and at 30 °C.
+_TABLE_WETTER_PCT: dict[GrainType, tuple[float, float]] = {
+    "wheat": (1.4, 0.5),
+    "paddy": (1.3, 0.7),
+    "japonica_paddy": (1.2, 0.6),
+    "corn": (1.5, 1.5),
+    "soybean": (0.8, 0.8),
+    "milled_rice": (0.1, 0.0),
+}
 
 _KELVIN = 273  # not 273.15: the constants were fitted with this
 _SLOPE_K = 474242
@@ -69,6 +78,12 @@ def equilibrium_rh_pct(
     """The relative humidity of the air between the kernels (ERH)."""
     pressure_mmhg = equilibrium_humidity_mmhg(grain, moisture_pct, temperature_c, branch)
     return np.minimum(100 * pressure_mmhg / saturation_pressure_mmhg(temperature_c), 100)
+
+
+def table_wetter_pct(grain: GrainType, temperature_c: float) -> float:
+    """By how much air wets grain further in the standard's table than by the adsorption equation."""
+    cold_pct, warm_pct = _TABLE_WETTER_PCT[grain]
+    return cold_pct + (warm_pct - cold_pct) * min(max(temperature_c / 30, 0), 1)
 
 
 def saturation_pressure_mmhg(temperature_c: Values) -> Floats:

@@ -116,7 +116,7 @@ def cold_core_guards(pile: Pile, air: Air, settings: AdviceSettings) -> list[Con
         return []
     return [
         _not_warming("air_against_coldest", air, pile.coldest_c),
-        _not_wetting("wetting_coldest", air, pile.core_dew_points_c()),
+        _not_wetting("wetting_coldest", air, pile.core_limits_c()),
     ]
 
 
