@@ -53,6 +53,6 @@ def usual_air_c(history: DailyHistory, leads: int) -> Floats:
     measured = np.isfinite(history.outside_c).any()
     air_c = history.outside_c if measured else history.levelled.filled_c[..., 0].mean((1, 2))
     past_c = torch.tensor(air_c, dtype=torch.float32)[None]
-    today = past_c.new_tensor(season_angles(history.first_day, history.outside_c)[-1:])
+    today = past_c.new_tensor(season_angles(history.first_day, history.outside_c, history.zone_is_southern)[-1:])
     past, ahead = harmonics(today, torch.arange(1 - len(history), leads + 1)).tensor_split([len(history)], 1)
     return (ahead @ fit_seasons(past, past_c[..., None], past_c.isfinite())).flatten().numpy()

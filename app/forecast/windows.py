@@ -59,7 +59,7 @@ class Timeline:
             disturbed,
             ends[np.searchsorted(ends, age_days, "right")] - age_days - 1,
             age_days,
-            season_angles(history.first_day, history.outside_c).astype(np.float32),
+            season_angles(history.first_day, history.outside_c, history.zone_is_southern).astype(np.float32),
         )
 
     @classmethod

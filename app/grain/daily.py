@@ -9,7 +9,7 @@ import numpy as np
 
 from app.errors import TooFewReadingsError
 from app.grain.arrays import Flags, Floats, Integers, Times
-from app.grain.clock import to_local
+from app.grain.clock import lies_south, to_local
 from app.grain.places.filling import fill_field
 from app.grain.places.geometry import Geometry
 from app.grain.places.layout import Layout
@@ -35,6 +35,7 @@ class DailyHistory:
     outside_rh_pct: Floats
     fitted: Flags | None = None  # (row, column, layer), on the last day; by default the places that have any value
     layout: Layout | None = None
+    zone_is_southern: bool = False
 
     def __len__(self) -> int:
         return len(self.measured_c)
@@ -118,7 +119,8 @@ def daily_history(
     first = np.searchsorted(scans.times, scans.times[last] - np.timedelta64(FITTED_MEMORY_DAYS, "D"))
     lately = scans.select(slice(first, last + 1))
     sensors, measured_c[:, padding(lately, layout)] = geometry_of(lately, layout).fitted, np.nan
-    return DailyHistory(days[0].item(), measured_c, inside_c, outside_c, outside_rh_pct, sensors, layout)
+    southern = lies_south(zone)
+    return DailyHistory(days[0].item(), measured_c, inside_c, outside_c, outside_rh_pct, sensors, layout, southern)
 
 
 def _day_index(local: Times, first_day: np.datetime64) -> Integers:

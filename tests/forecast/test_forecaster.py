@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -14,10 +15,13 @@ from app.forecast.paper import train_paper
 from app.forecast.scoring import Scorer, Scores
 from app.forecast.seasons import season_angles
 from app.forecast.windows import Timeline
+from app.grain.daily import daily_history
 from app.grain.places.blocks import MEAN, VARIANCE, block_shape, block_states
+from app.grain.quality.scans import check_scans
 from app.simulate.events import HotSpot, PileFans
 from app.weights import save_weights
 from tests.forecast.houses import CPU, SMALL_PAPER, START, airless, shipped, simulated, warming
+from tests.houses import readings
 
 
 @pytest.fixture(scope="module", params=["default", "paper", "persistence"])
@@ -164,6 +168,17 @@ def test_the_zone_tells_the_hemisphere_until_the_air_does(air_c):
     assert np.cos([north, south]) == pytest.approx([-1, 1], abs=0.01)
     northern = simulated().cut(0, 200)
     assert np.cos(season_angles(northern.first_day, northern.outside_c, True)[198]) > 0.99
+
+
+def test_a_southern_depot_is_forecast_as_well_from_its_first_weeks():
+    def forecast_c(end, zone):
+        scans, air = readings(end, days=20, air_c=25)
+        return shipped().forecast(daily_history(check_scans(scans), air, ZoneInfo(zone))).sensors_c
+
+    end = datetime(2025, 9, 1, 6, tzinfo=UTC)
+    north_c = forecast_c(end, "Asia/Shanghai")
+    np.testing.assert_allclose(forecast_c(end + timedelta(183), "Australia/Perth"), north_c, atol=0.1)
+    assert np.abs(forecast_c(end + timedelta(183), "Asia/Shanghai") - north_c).max() > 0.5
 
 
 def test_southern_seasons_are_recognised_from_the_air():
