@@ -17,6 +17,7 @@ from app.grain.facts import WarehouseFacts
 from app.grain.log import Handling, MoistureSample
 from app.grain.places.geometry import Geometry
 from app.grain.quality.air import check_air
+from app.grain.readings import AirReadings
 
 CORE_SHARE = 0.2  # the core is this coldest part of the pile
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
@@ -33,6 +34,7 @@ class Observation:
     air: Air | None
     air_time: datetime | None
     sample: MoistureSample | None
+    headspace_rh_pct: float | None = None  # like the air, only if it is fresh
 
     def sample_age_days(self, now: datetime) -> float | None:
         return (now - self.sample.time) / DAY if self.sample else None
@@ -67,7 +69,13 @@ def observe(situation: Situation, settings: AdviceSettings) -> Observation:
         geometry=geometry,
     )
     scan_time = to_datetime(scans.times[good[-1]])
-    return Observation(pile, np.where(buried, fields_c[-1], np.nan), scan_time, air, air_time, sample)
+    inside_rh_pct = headspace_rh_pct(situation.air, situation.now, settings)
+    return Observation(pile, np.where(buried, fields_c[-1], np.nan), scan_time, air, air_time, sample, inside_rh_pct)
+
+
+def headspace_rh_pct(checked: AirReadings, now: datetime, settings: AdviceSettings) -> float | None:
+    fresh_pct = checked.between(now - settings.max_air_age_h * HOUR, now).inside_rh_pct
+    return next((float(rh_pct) for rh_pct in fresh_pct[::-1] if np.isfinite(rh_pct)), None)
 
 
 def measure_pile(
@@ -89,7 +97,14 @@ def measure_pile(
     return Pile(facts, moisture_pct, mean_c, tuple(layers_c), min(*layers_c, float(core_c)), surface_c, headspace_c)
 
 
-def mode_input(pile: Pile, buried_c: Floats, air: Air, running: tuple[str, ...], settings: AdviceSettings) -> ModeInput:
+def mode_input(
+    pile: Pile,
+    buried_c: Floats,
+    air: Air,
+    running: tuple[str, ...],
+    settings: AdviceSettings,
+    inside_rh_pct: float | None = None,
+) -> ModeInput:
     return ModeInput(
         field_c=buried_c,
         mean_c=pile.mean_c,
@@ -99,6 +114,7 @@ def mode_input(pile: Pile, buried_c: Floats, air: Air, running: tuple[str, ...],
         spread_c=pile.spread_c,
         surface_c=pile.surface_c,
         headspace_c=pile.headspace_c,
+        headspace_rh_pct=inside_rh_pct,
         air_c=air.temperature_c,
         air_rh_pct=air.rh_pct,
         air_dew_point_c=air.dew_point_c,

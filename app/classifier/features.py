@@ -6,11 +6,12 @@ import numpy as np
 
 from app.classifier.inputs import CLASSES, ModeInput
 from app.grain.arrays import Floats
+from app.grain.psychrometrics import air_dew_point_c
 
 GRAINS = ("wheat", "paddy", "japonica_paddy", "corn", "soybean", "milled_rice")  # those that the weights know
 DEPTHS, RANKS = 4, 4
 PROFILE_CHANNELS = 3
-MEASURES = 23  # these come first among the facts, scaled so that 0 to 8 spans what matters; the rest are flags
+MEASURES = 23  # these come first among the facts, scaled so that 0 to 8 spans what matters
 
 
 def encode(inputs: Sequence[ModeInput]) -> tuple[Floats, Floats]:
@@ -36,7 +37,10 @@ def _column(inputs: Sequence[ModeInput], name: str) -> Floats:
 
 
 def _facts(inputs: Sequence[ModeInput]) -> Floats:
-    """The quantities that the rules compare. How they combine, and at which thresholds, the network has to find."""
+    """The quantities that the rules compare. How they combine, and at which thresholds, the network has to find.
+
+    A new fact goes last: a stored network reads only as many as it was trained on.
+    """
     air_c, rh_pct, mean_c, top_c, coldest_c, warmest_c, surface_c, headspace_c = (
         _column(inputs, name)
         for name in ("air_c", "air_rh_pct", "mean_c", "top_c", "coldest_c", "warmest_c", "surface_c", "headspace_c")
@@ -70,5 +74,9 @@ def _facts(inputs: Sequence[ModeInput]) -> Floats:
         *(grains == grain for grain in ("", *GRAINS)),
         *([mode in example.running for example in inputs] for mode in CLASSES[:-1]),
     ]
-    facts: Floats = np.nan_to_num(np.array([*measures, *flags]).T, nan=-1).clip(-15, 20)
+    inside_rh_pct = _column(inputs, "headspace_rh_pct")
+    inside_dew_c = air_dew_point_c(headspace_c, inside_rh_pct)
+    humidity = [(inside_rh_pct - 60) / 20, (inside_dew_c - air_dew_c) / 10, (top_c - inside_dew_c) / 10]
+    inside = [np.isnan(inside_rh_pct), *np.nan_to_num(humidity)]
+    facts: Floats = np.nan_to_num(np.array([*measures, *flags, *inside]).T, nan=-1).clip(-15, 20)
     return facts

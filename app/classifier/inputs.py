@@ -19,6 +19,7 @@ class ModeInput:
     spread_c: float
     surface_c: float
     headspace_c: float | None
+    headspace_rh_pct: float | None
     air_c: float
     air_rh_pct: float
     air_dew_point_c: float

@@ -17,20 +17,22 @@ class NetworkConfig:
     facts: int
     channels: int = 32
     attention: bool = True
+    heads: int = 1  # as in the weights of 0.1.0, whose card does not say
 
 
 class SelfAttention(nn.Module):
-    """Single-headed and residual, over the positions of (batch, channel, position)."""
+    """Multi-headed and residual, over the positions of (batch, channel, position)."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, heads: int) -> None:
         super().__init__()
+        self.heads = heads
         self.project = nn.Linear(channels, 3 * channels)
 
     def forward(self, signal: Tensor) -> Tensor:
-        query, key, value = self.project(signal.mT).chunk(3, -1)
+        query, key, value = self.project(signal.mT).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         weights = (query @ key.mT * query.shape[-1] ** -0.5).softmax(-1)
         attended: Tensor = weights @ value
-        return signal + attended.mT
+        return signal + attended.mT.flatten(1, 2)
 
 
 def _convolution(inputs: int, outputs: int) -> nn.Module:
@@ -38,7 +40,7 @@ def _convolution(inputs: int, outputs: int) -> nn.Module:
 
 
 def _attention(config: NetworkConfig) -> nn.Module:
-    return SelfAttention(config.channels) if config.attention else nn.Identity()
+    return SelfAttention(config.channels, config.heads) if config.attention else nn.Identity()
 
 
 class ResidualBlock(nn.Module):
@@ -63,10 +65,10 @@ class ResNetAttention(nn.Module):
 
     def forward(self, profiles: Tensor, facts: Tensor) -> Tensor:
         """Logits, (batch, class)."""
-        measures, flags = facts[:, :MEASURES], facts[:, MEASURES:]
+        measures, others = facts[:, :MEASURES], facts[:, MEASURES : self.config.facts]
         # Each measure also as a ladder of steep steps: from the plain value, sharp limits take far longer to learn.
         ladder = (STEEPNESS * (measures[..., None] - torch.arange(STEPS, device=facts.device))).tanh().flatten(1)
-        context = self.facts(torch.cat([measures / 5, ladder / 2, flags], 1)).unflatten(1, (-1, DEPTHS))
+        context = self.facts(torch.cat([measures / 5, ladder / 2, others], 1)).unflatten(1, (-1, DEPTHS))
         signal = nn.functional.relu(self.pool(self.stem(profiles)) + context)
         logits: Tensor = self.head(self.blocks(signal).mean(-1))
         return logits

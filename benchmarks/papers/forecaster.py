@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC
 from functools import cache, partial
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -35,9 +34,8 @@ def trained(names: Sequence[str], seed: int, recipe: pretraining.Recipe) -> Iter
     """The product's own training, with only the network exchanged. The houses are simulated once for all variants."""
     simulated_house = cache(pretraining.simulated_house)
     for name in names:
-        with patch.multiple(pretraining, CableModel=partial(variant_model, name), simulated_house=simulated_house):
-            forecaster = pretraining.train_default(seed, recipe)
-        yield name, forecaster
+        make_model = partial(variant_model, name)
+        yield name, pretraining.train_default(seed, recipe, make_model=make_model, make_house=simulated_house)
 
 
 class RealHouse:

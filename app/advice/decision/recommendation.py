@@ -10,6 +10,7 @@ from app.advice.conditions import refused
 from app.advice.decision.actions import Case, decide
 from app.advice.decision.concerns import block_concerns, demand_reasons, events_ahead
 from app.advice.decision.fans import Fans, fan_state, recent, restart_guards
+from app.advice.decision.holding import is_in_danger, is_over_storage_limit
 from app.advice.decision.season import in_summer_words, season_view
 from app.advice.observation import DAY, Observation, mode_input
 from app.advice.pile import Air
@@ -53,12 +54,14 @@ def advise(
     notes, probabilities = [], {}
     if classify and pile and buried_c is not None and seen.air:
         levels_c = situation.geometry.to_levels(buried_c)
-        probabilities = _believable(classify(mode_input(pile, levels_c, seen.air, fans.running, settings)))
+        example = mode_input(pile, levels_c, seen.air, fans.running, settings, seen.headspace_rh_pct)
+        probabilities = _believable(classify(example))
         notes += [] if probabilities else [Reason.of("classifier_unusable")]
     candidates = [v.mode for v in verdicts.values() if v.needed and v.allowed]
     if held:  # a go-ahead for other fans must not be read as one for those that are to stop
         candidates = [] if fans.through_pile else [mode for mode in candidates if mode not in PILE_MODES]
-    mode = _choose(candidates, probabilities, fans)
+    in_danger = is_in_danger(seen, clearance, Advice.model_construct(modes=list(verdicts.values())))
+    mode = _choose(candidates, probabilities, fans, pressing=in_danger or is_over_storage_limit(seen))
 
     season, blocks = None, []
     if pile and buried_c is not None:
@@ -157,12 +160,18 @@ def _believable(answer: Mapping[str, float]) -> dict[str, float]:
     return {name: round(p, 4) for name, p in probabilities.items()} if proper else {}
 
 
-def _choose(candidates: list[Mode], probabilities: dict[str, float], fans: Fans) -> Mode | None:
+def contenders(candidates: list[Mode], running: Mode | None) -> list[Mode]:
     """A running mode gives way only to one earlier in the rules' order, so a wavering classifier cannot flap."""
+    return candidates[: candidates.index(running) + 1] if running in candidates else candidates
+
+
+def _choose(candidates: list[Mode], probabilities: dict[str, float], fans: Fans, *, pressing: bool) -> Mode | None:
+    """While the grain's need is `pressing`, the classifier may not leave the pile closed where the rules would not."""
     if fans.run and fans.run.mode in candidates:
         return fans.run.mode
-    if fans.advised in candidates:
-        candidates = candidates[: candidates.index(fans.advised) + 1]
+    candidates = contenders(candidates, fans.advised)
+    if pressing and candidates and candidates[0] in PILE_MODES:
+        candidates = [mode for mode in candidates if mode in PILE_MODES]
     return max(candidates, key=lambda mode: probabilities.get(mode, 0), default=None)
 
 

@@ -1,7 +1,7 @@
 """The recipes for the shipped `default` weights: simulated warehouses, and nothing else."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import starmap
 
@@ -14,6 +14,7 @@ from app.forecast.base import KIND, Forecaster
 from app.forecast.cable_model import DEFAULT_NETWORK, CableModel
 from app.forecast.default import DefaultForecaster
 from app.forecast.history_limits import HISTORY_DAYS, MIN_HISTORY_DAYS
+from app.forecast.layers.tcn_mamba import NetworkConfig
 from app.forecast.training.loop import Schedule, fit, seeded
 from app.forecast.windows import Timeline, Windows
 from app.grain.clock import to_local
@@ -112,6 +113,8 @@ def train_default(
     silos: bool = False,
     device: torch.device | None = None,
     progress: Progress = no_progress,
+    make_model: Callable[[NetworkConfig], CableModel] = CableModel,
+    make_house: Callable[[int, int, bool], Timeline] = simulated_house,
 ) -> Forecaster:
     """With `silos`, the shipped weights for flat houses go on to learn from silos."""
     if recipe.houses < 2 or recipe.epochs < 1 or seed < 0:
@@ -119,10 +122,10 @@ def train_default(
     house_seeds = np.random.default_rng(seed).integers(2**32, 2**48, recipe.houses)  # small ones are left to benchmarks
     houses = []
     for house_seed in house_seeds.tolist():
-        houses.append(simulated_house(house_seed, recipe.days, silos))
+        houses.append(make_house(house_seed, recipe.days, silos))
         progress(len(houses), recipe.houses, "simulating warehouses")
     start = load_weights(shipped_path(KIND), KIND)[0] if silos else None
-    model, scores = _train_on(houses, seed, recipe, start, device or torch.device("cpu"), progress)
+    model, scores = _train_on(houses, make_model, seed, recipe, start, device or torch.device("cpu"), progress)
     command, whole_recipe = (SILO_COMMAND, SILO_RECIPE) if silos else (COMMAND, FULL_RECIPE)
     card = {
         "preset": "default",
@@ -140,6 +143,7 @@ def train_default(
 
 def _train_on(
     houses: list[Timeline],
+    make_model: Callable[[NetworkConfig], CableModel],
     seed: int,
     recipe: Recipe,
     start: dict[str, Tensor] | None,
@@ -152,7 +156,7 @@ def _train_on(
     validation = list(Population(houses[:held_out]).batches(min(held_out, 100), rng, device))
 
     with seeded(seed):
-        model = CableModel(DEFAULT_NETWORK).to(device)
+        model = make_model(DEFAULT_NETWORK).to(device)
         if start:
             model.load_state_dict(start)
         scores = fit(

@@ -1,6 +1,6 @@
-"""Training the mode classifier: on rule-labelled hours of simulated warehouses, or on a depot's own fan log."""
+"""Training the mode classifier: on labelled hours of simulated warehouses, or on a depot's own fan log."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
 
@@ -11,8 +11,6 @@ from app.advice.clearance import clearance
 from app.advice.observation import mode_input, observe
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
-from app.classifier.features import encode
-from app.classifier.inputs import CLASSES, ModeInput
 from app.classifier.model import ModeClassifier
 from app.classifier.network import NetworkConfig, ResNetAttention
 from app.classifier.training import Examples, fit, score
@@ -20,10 +18,12 @@ from app.errors import InputError, TooFewReadingsError
 from app.forecast.training.loop import seeded
 from app.grain.log import Mode
 from app.progress import Progress, no_progress
-from app.service.models.rule_labelled import modes_open, simulated_examples
+from app.service.models.rule_labelled import modes_open, rule_labelled_hours, simulated_examples
+from app.service.models.twin_labelled import twin_labelled_hours
 
-HOUSES = 400
-STEPS_A_HOUSE = 10
+HOUSES = 250
+STEPS_A_HOUSE, LEARNING_RATE = 16, 6e-3
+HEADS = 4
 MIN_RUNS = 20
 REHEARSED_HOUSES, FAN_LOG_STEPS = 8, 300
 
@@ -32,28 +32,31 @@ def train_on_simulated(
     seed: int,
     device: torch.device | str,
     houses: int = HOUSES,
-    attention: bool = True,
     progress: Progress = no_progress,
 ) -> ModeClassifier:
     """The card's scores are from a tenth as many other warehouses, each with its own generated weather."""
     if houses < 1 or seed < 0:
         raise InputError("training needs at least one warehouse, and a seed that is not negative")
-    parts = simulated_examples(seed, houses + max(houses // 10, 1), AdviceSettings(), progress)
-    training = Examples.joined(parts[:houses]).first_answer_only()
+    parts = simulated_examples(twin_labelled_hours, seed, houses + max(houses // 10, 1), AdviceSettings(), progress)
+    training = Examples.joined(parts[:houses])
     with seeded(seed):
-        network = ResNetAttention(NetworkConfig(training.facts.shape[1], attention=attention)).to(device)
-    fit(network.train(), training, STEPS_A_HOUSE * houses, 6e-3, seed, progress)
-    card: dict[str, Any] = {"data": "simulated warehouses, rule-labelled", "seed": seed, "houses": houses}
-    if houses == HOUSES and attention:
+        network = ResNetAttention(NetworkConfig(training.facts.shape[1], heads=HEADS)).to(device)
+    fit(network.train(), training, STEPS_A_HOUSE * houses, LEARNING_RATE, seed, progress)
+    card: dict[str, Any] = {
+        "data": "simulated warehouses: rule-labelled, and twin-labelled where the rules leave a choice",
+        "seed": seed,
+        "houses": houses,
+    }
+    if houses == HOUSES:
         card["command"] = f"granair train classifier --seed {seed} --out models_store/classifier.safetensors"
     classifier = ModeClassifier(network, card)
-    classifier.card["scores"] = agreement_with_rules(classifier, Examples.joined(parts[houses:]))
+    classifier.card["scores"] = agreement_with_labels(classifier, Examples.joined(parts[houses:]))
     return classifier
 
 
-def agreement_with_rules(classifier: ModeClassifier, examples: Examples) -> dict[str, Any]:
+def agreement_with_labels(classifier: ModeClassifier, examples: Examples) -> dict[str, Any]:
     """Of the bare network, before any veto."""
-    return score(examples.right.argmax(1), classifier.probabilities(examples.profiles, examples.facts).argmax(1))
+    return score(examples, classifier.probabilities(examples.profiles, examples.facts))
 
 
 def train_on_fan_log(
@@ -74,7 +77,8 @@ def train_on_fan_log(
             open_modes = modes_open(seen.pile, seen.air, (), settings)
             if chosen in open_modes:
                 field_c = situation.geometry.to_levels(seen.buried_c)
-                runs.append((situation.now, mode_input(seen.pile, field_c, seen.air, (), settings), open_modes, chosen))
+                example = mode_input(seen.pile, field_c, seen.air, (), settings, seen.headspace_rh_pct)
+                runs.append((situation.now, example, {mode: float(mode == chosen) for mode in open_modes}))
                 continue
         skipped += 1
     if len(runs) < MIN_RUNS:
@@ -82,29 +86,26 @@ def train_on_fan_log(
             f"training on the fan log needs {MIN_RUNS} runs in a mode that was needed and allowed at their start; "
             f"there are {len(runs)}, and {skipped} others"
         )
-    _, inputs, options, choices = zip(*sorted(runs, key=lambda run: run[0]), strict=True)
+    _, inputs, labels = zip(*sorted(runs, key=lambda run: run[0]), strict=True)
     split = len(runs) * 3 // 4
-    logged = Examples.of(inputs[:split], [[choice] for choice in choices[:split]])
-    # The log shows only hours with fans on. Simulated ones, where any open mode counts, keep the rest in memory.
-    rehearsed = Examples.joined(simulated_examples(seed, REHEARSED_HOUSES, settings, progress))
+    logged, held_out = Examples.of(inputs[:split], labels[:split]), Examples.of(inputs[split:], labels[split:])
+    # The log shows only hours with fans on. Simulated ones that leave no choice keep the rest in memory.
+    rehearsed = Examples.joined(simulated_examples(rule_labelled_hours, seed, REHEARSED_HOUSES, settings, progress))
+    rehearsed = rehearsed.select(~rehearsed.has_choice)
     network = deepcopy(base.network).eval()
     mixed = Examples.joined([rehearsed, *[logged] * max(len(rehearsed) // (4 * split), 1)])
     fit(network, mixed, FAN_LOG_STEPS, 5e-4, seed, progress)
     tuned = ModeClassifier(network, {"data": "a depot's fan log", "base": base.name, "seed": seed})
-    held_out = (inputs[split:], options[split:], choices[split:])
     tuned.card["scores"] = {
         "runs": len(runs),
         "skipped_runs": skipped,
         "held_out_runs": len(runs) - split,
-        "agreement": _agreement_with_keepers(tuned, *held_out),
-        "base_agreement": _agreement_with_keepers(base, *held_out),
+        "agreement": _agreement_with_keepers(tuned, held_out),
+        "base_agreement": _agreement_with_keepers(base, held_out),
     }
     return tuned
 
 
-def _agreement_with_keepers(
-    classifier: ModeClassifier, inputs: Sequence[ModeInput], options: Sequence[Sequence[str]], choices: Sequence[str]
-) -> float:
-    is_open = [[name in modes for name in CLASSES] for modes in options]
-    advised = np.where(is_open, classifier.probabilities(*encode(inputs)), -1).argmax(1)
-    return round(float(np.mean(advised == [CLASSES.index(choice) for choice in choices])), 3)
+def _agreement_with_keepers(classifier: ModeClassifier, runs: Examples) -> float:
+    advised = runs.advised(classifier.probabilities(runs.profiles, runs.facts))
+    return round(float(np.mean(advised == runs.shares.argmax(1))), 3)

@@ -225,6 +225,29 @@ def test_the_classifier_chooses_among_candidates_and_cannot_flap():
     assert (broken.mode, broken.probabilities, broken.reasons[-1].code) == ("cooling", {}, "classifier_unusable")
 
 
+@pytest.mark.parametrize(
+    ("given", "urgent", "mode"),
+    [
+        ({}, [], "heat_dissipation"),
+        ({}, [HOT_SPOT], "cooling"),
+        ({"moisture_pct": 13.5}, [], "cooling"),
+        ({"storage_class": "quasi_low"}, [], "cooling"),
+    ],
+)
+def test_the_classifier_cannot_leave_a_pile_closed_whose_need_is_pressing(given, urgent, mode):
+    both = scene((28, 28, 28), 19, inside_c=30, **given)
+    assert advice_for(both, urgent=urgent, classify=lambda _: {"heat_dissipation": 1}).mode == mode
+
+
+@pytest.mark.parametrize(("unread_h", "told"), [(0, 64), (3, 64), (4, None)])
+def test_the_classifier_is_told_the_humidity_inside_while_it_is_fresh(unread_h, told):
+    situation, examples = scene(inside_c=18), []
+    inside_rh_pct = np.array([*[55] * (47 - unread_h), 64, *[np.nan] * unread_h], float)
+    situation = replace(situation, air=replace(situation.air, inside_rh_pct=inside_rh_pct))
+    advice_for(situation, classify=lambda example: examples.append(example) or {})
+    assert [example.headspace_rh_pct for example in examples] == [told]
+
+
 def test_demand_names_blocks_while_the_forecast_is_fresh():
     triggered = np.zeros((30, 1, 2, 1), bool)
     triggered[10:14, 0, 0] = triggered[:2, 0, 1] = True
