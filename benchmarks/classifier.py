@@ -1,7 +1,7 @@
 """The classifier against the rules' order, in closed loop under real weather: python -m benchmarks.classifier FOLDER
 
-Each simulated house is stored for a year from June. Its keeper follows the hourly advice, logs no runs, and samples the
-moisture weekly. No fan plan holds the advice back. The order reversed shows how much the choice can matter at all.
+Each simulated house is stored from June to December. Its keeper follows the hourly advice, logs no runs, and samples
+the moisture weekly. No fan plan holds the advice back. The order reversed shows how much the choice can matter at all.
 """
 
 import argparse
@@ -29,7 +29,8 @@ from benchmarks.parts.forecast_houses import write_table
 from benchmarks.parts.rules_alone import SETTINGS
 
 PRICES = Prices()
-SCAN_EVERY_H, SAMPLE_EVERY_H = 6, 7 * 24
+SCAN_EVERY_H, SAMPLE_EVERY_H = 12, 7 * 24
+SEASON_HOURS = 214 * 24
 HEADSPACE_FAN_KW = 3.0
 # The design, and what the keeper has set. Drying and conditioning need a shallow pile.
 HOUSES = {
@@ -67,14 +68,14 @@ def advised(house, sample, previous, classify):
     return seen.pile, advice, has_choice, advice.mode != in_order.mode
 
 
-def stored_year(city, weather, kind, classify):
+def stored_season(city, weather, kind, classify):
     """The FIGURES. The sensors are exact, so they are the simulator's truth."""
     design, goals = HOUSES[kind]
     house = WatchedHouse(city, weather, **design)
     house.facts, simulation = house.facts.model_copy(update=goals), house.simulation
     advice = pile = None
     counts, exposures = np.zeros(3), []
-    while (hour := house.hour) < len(weather):
+    while (hour := house.hour) < SEASON_HOURS:
         if is_scanned := hour % SCAN_EVERY_H == 1:
             house.scan()
         if hour % SAMPLE_EVERY_H == 1:
@@ -116,17 +117,17 @@ def main():
     for _, years in groupby(real_years(arguments.weather, 6), lambda year: year[0]):
         for city, weather in islice(years, arguments.years):
             kind = kinds[len(runs) % len(kinds)]
-            chosen = stored_year(city, weather, kind, classifier)
-            *_, choice_h, out_of_order_h = chosen  # without such hours, another chooser would give the same year
-            in_order = stored_year(city, weather, kind, None) if out_of_order_h else chosen
-            runs.append([in_order, chosen, stored_year(city, weather, kind, reversed_order) if choice_h else chosen])
+            chosen = stored_season(city, weather, kind, classifier)
+            *_, choice_h, out_of_order_h = chosen  # without such hours, another chooser would give the same season
+            in_order = stored_season(city, weather, kind, None) if out_of_order_h else chosen
+            runs.append([in_order, chosen, stored_season(city, weather, kind, reversed_order) if choice_h else chosen])
             print(city, weather.start.year, kind, np.round(runs[-1], 3).tolist(), file=sys.stderr, flush=True)
 
     in_order, *others = np.swapaxes(runs, 0, 1)
     changes = [[f"{np.mean(d):+.3f} ± {sem(d):.3f}" for d in (each - in_order).T] for each in others]
-    print(f"{len(runs)} years. Changes against the rules' order are paired, with their standard errors.\n")
+    print(f"{len(runs)} seasons. Changes against the rules' order are paired, with their standard errors.\n")
     write_table(
-        ["A year", "Rules' order", "Classifier", "Order reversed"],
+        ["A season", "Rules' order", "Classifier", "Order reversed"],
         list(zip(FIGURES, in_order.mean(0).tolist(), *changes, strict=True)),
     )
 
