@@ -74,7 +74,7 @@ def fit(
             logits = network(profiles[batch], facts[batch])
             losses = torch.nn.functional.cross_entropy(logits, shares[batch], reduction="none")
             optimiser.zero_grad()
-            losses.mean().backward()
+            torch.autograd.backward(losses.mean())
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
             errors = losses.detach().clamp(0, 1).sqrt().cpu().numpy()

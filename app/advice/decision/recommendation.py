@@ -60,8 +60,9 @@ def advise(
     candidates = [v.mode for v in verdicts.values() if v.needed and v.allowed]
     if held:  # a go-ahead for other fans must not be read as one for those that are to stop
         candidates = [] if fans.through_pile else [mode for mode in candidates if mode not in PILE_MODES]
-    in_danger = is_in_danger(seen, clearance, Advice.model_construct(modes=list(verdicts.values())))
-    mode = _choose(candidates, probabilities, fans, pressing=in_danger or is_over_storage_limit(seen))
+    so_far = Advice.model_construct(modes=list(verdicts.values()))  # type: ignore[call-arg]  # danger needs no more
+    pressing = is_in_danger(seen, clearance, so_far) or is_over_storage_limit(seen)
+    mode = _choose(candidates, probabilities, fans, pressing=pressing)
 
     season, blocks = None, []
     if pile and buried_c is not None:
