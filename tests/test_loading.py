@@ -20,4 +20,4 @@ def test_a_run_loads_no_library_that_it_has_no_use_for(granair):
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "torch" in loaded
-    assert not loaded & {"alembic", "scipy.stats", "scipy.special"}
+    assert not loaded & {"alembic", "polars", "scipy.stats", "scipy.special"}

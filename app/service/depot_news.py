@@ -14,10 +14,9 @@ from app.grain.clock import wall_time
 from app.grain.log import GAS_LINGERS, HANDLED, SEALED, Handling
 from app.grain.names import may_be_one_house, plain_spellings
 from app.service.depot import Depot
-from app.service.intake.reported_log import IMPORTS
-from app.service.intake.source_state import SourceState, source_states
-from app.sources.log_rows import RAIN
-from app.sources.times import FUTURE_ALLOWANCE
+from app.service.intake.source_state import IMPORTS, SourceState, source_states
+from app.sources.limits import FUTURE_ALLOWANCE
+from app.sources.topics import RAIN
 from app.store.log import load_entries, load_sealings
 from app.store.readings.outside_sensors import newest_outside_air, without_outside_air
 from app.store.readings.series import last_scan_time, warehouses_without_scans

@@ -17,8 +17,7 @@ from app.grain.readings import AirReadings
 from app.service.depot import Depot
 from app.service.depot_news import depot_news, unreadable_reports
 from app.service.intake.facts import effective_facts
-from app.service.intake.reported_log import RAIN_MATTERS
-from app.sources.log_rows import RAIN
+from app.sources.topics import RAIN, RAIN_MATTERS
 from app.store import tables
 from app.store.layouts import load_layout
 from app.store.log import load_entries

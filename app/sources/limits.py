@@ -1,7 +1,10 @@
 """How much Granair takes in. Each lies far above real use."""
 
+from datetime import timedelta
+
 from app.grain.grid_limit import MAX_POINTS as MAX_POINTS
 
+FUTURE_ALLOWANCE = timedelta(days=1)  # how far ahead a reading may be dated
 MAX_INDEX = 500  # row, column or layer
 USUAL_INDEX = 50  # no limit, but few houses have more along an axis
 MAX_LABEL_CHARACTERS = 64

@@ -7,17 +7,16 @@ import numpy as np
 
 from app.grain.arrays import Flags, Floats, Times
 from app.grain.clock import to_datetime, to_datetime64, to_local
-from app.grain.log import END_BEFORE_START, GAS_LINGERS, HANDLED, SEALED
+from app.grain.log import END_BEFORE_START, GAS_LINGERS, SEALED
 from app.sources.cells import excerpt, no_number, rain_mm, report_a_fault, says_no_end, states
 from app.sources.headers import STATES
-from app.sources.rows import Rows, Topic
+from app.sources.rows import Rows
 from app.sources.settings import RUNS, ReadOptions
 from app.sources.times import EARLIEST, TimeReader
+from app.sources.topics import RAIN
 from app.sources.units import rain_in_mm
 from app.wording.messages import Message, Term
 
-RAIN = "precipitation"
-TOPICS: dict[str, Topic] = {**dict.fromkeys(SEALED, "gas"), **dict.fromkeys(HANDLED, "handling"), RAIN: "rain"}
 NEVER = np.datetime64("2100-01-01")  # an end from here on, such as 9999-12-31, stands for none
 
 

@@ -1,7 +1,6 @@
 """A batch of a table's rows while it is being read, with the reason for each row that cannot be used."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,21 +9,14 @@ from app.grain.arrays import Flags, Floats, Integers
 from app.sources.cells import no_number, numbers, trimmed
 from app.sources.headers import Header
 from app.sources.limits import MAX_INDEX
+from app.sources.topics import Unplaced
 from app.wording.messages import Message, Term
 
 LINE = "line"
 
 
-Topic = Literal["gas", "handling", "rain"]
 Reason = Message | Callable[[int], Message]
 Claims = Callable[[], pl.DataFrame]  # each value that a batch gives, with its `row`, `key`, `sensor` and `value`
-
-
-class Unplaced(NamedTuple):
-    """A row that tells of what keeps the fans off, but whose time or warehouse cannot be read."""
-
-    topic: Topic
-    warehouse: str | None
 
 
 class Rows:

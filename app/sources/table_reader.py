@@ -16,11 +16,13 @@ from app.sources.cables.mentions import StoredHouse
 from app.sources.cells import SUMMARY_WORDS, excerpt
 from app.sources.collector import Collector, air_claims
 from app.sources.headers import AIR, Header
-from app.sources.log_rows import TOPICS, StateColumn, long_over, object_to_unreadable, read_ends, read_state_columns
-from app.sources.rows import LINE, Rows, Unplaced
+from app.sources.limits import FUTURE_ALLOWANCE
+from app.sources.log_rows import StateColumn, long_over, object_to_unreadable, read_ends, read_state_columns
+from app.sources.rows import LINE, Rows
 from app.sources.settings import RUNS, ReadOptions
 from app.sources.shapes import PointReader
-from app.sources.times import EARLIEST, FUTURE_ALLOWANCE, TimeReader
+from app.sources.times import EARLIEST, TimeReader
+from app.sources.topics import TOPICS, Unplaced
 from app.wording.messages import Joined, Message
 
 PLANNED_AHEAD = timedelta(days=730)

@@ -13,7 +13,6 @@ from app.sources.cells import fill_in, folded
 _EPOCH = datetime(1970, 1, 1)
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 EARLIEST = datetime(FIRST_YEAR, 1, 1)
-FUTURE_ALLOWANCE = timedelta(days=1)
 _PLACEHOLDER_S = 0
 _LATEST_S = 2**33 - 1
 

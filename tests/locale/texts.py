@@ -12,8 +12,8 @@ from app.advice.reasons import SENTENCES
 from app.language import catalogue_key
 from app.locale.labels import LABELS
 from app.sources.headers import NAMES
-from app.sources.rows import Topic
 from app.sources.settings import Meaning
+from app.sources.topics import Topic
 from app.wording import invalid
 from app.wording.form_labels import FORM_LABELS
 from app.wording.messages import Separator

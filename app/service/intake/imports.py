@@ -16,7 +16,8 @@ from app.service.intake.cable_places import keep_places, stored_house
 from app.service.intake.long_imports import OvertakenError, is_long, saving_in_turns, trying_in_turns
 from app.service.intake.plausibility import check_import
 from app.service.intake.repeated_reports import without_repeats
-from app.service.intake.reported_log import IMPORTS, save_reported_log
+from app.service.intake.reported_log import save_reported_log
+from app.service.intake.source_state import IMPORTS
 from app.service.intake.ticket import NO_TICKET, Ticket
 from app.sources.collector import Delivery
 from app.sources.files.json_sheet import records_sheet

@@ -11,7 +11,7 @@ from app.errors import ConflictError, UnavailableError
 from app.grain.readings import AirReadings, Scans
 from app.service.depot import Depot
 from app.service.intake.cable_places import keep_places
-from app.service.intake.reported_log import IMPORTS
+from app.service.intake.source_state import IMPORTS
 from app.service.intake.ticket import NO_TICKET, Ticket
 from app.sources.collector import Delivery
 from app.store.readings import staging as staged

@@ -37,10 +37,9 @@ from app.sources.collector import Delivery
 from app.sources.database.mysql import HOUR, Hour, MySqlTable, open_table
 from app.sources.database.session import SlowQueryError
 from app.sources.database.settings import SourceSettings
-from app.sources.log_rows import TOPICS
-from app.sources.rows import Unplaced
 from app.sources.settings import RUNS
 from app.sources.times import EARLIEST
+from app.sources.topics import TOPICS, Unplaced
 from app.store.notes import note_names, read_note, write_note
 from app.store.reported_states import Reread, drop_unreadable
 from app.store.source_log import SourceLog

@@ -8,15 +8,13 @@ from app.grain.clock import to_datetime
 from app.grain.log import SEALED
 from app.sources.collector import Delivery
 from app.sources.headers import STATES
-from app.sources.log_rows import RAIN
 from app.sources.table_reader import STANDING_MOISTURE
+from app.sources.topics import RAIN, RAIN_MATTERS
 from app.store.reported_states import Feed, Reread, State, drop_unless_repeated, load_states, save_states
 from app.store.source_log import FOR_EVER, SourceLog, Spans
 from app.store.warehouses import register
 
-IMPORTS = "import"  # files and pushes count as one source, of this name
 CLOCK_SLACK = timedelta(minutes=2)
-RAIN_MATTERS = timedelta(days=2)  # as long as air can be set to count
 
 
 def save_reported_log(

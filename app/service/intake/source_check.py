@@ -16,7 +16,8 @@ from app.sources.collector import Delivery
 from app.sources.database.mysql import MySqlTable, open_table
 from app.sources.database.settings import SourceSettings
 from app.sources.headers import STATES
-from app.sources.times import EARLIEST, FUTURE_ALLOWANCE
+from app.sources.limits import FUTURE_ALLOWANCE
+from app.sources.times import EARLIEST
 from app.store.readings.series import warehouses_without_scans
 from app.store.warehouses import warehouse_ids
 

@@ -12,10 +12,10 @@ from app.service.intake.source_pace import full_hour
 from app.sources.collector import Delivery
 from app.sources.database.mysql import Batch, MySqlTable
 from app.sources.database.settings import SourceSettings
-from app.sources.log_rows import TOPICS
-from app.sources.rows import Unplaced
+from app.sources.limits import FUTURE_ALLOWANCE
 from app.sources.table_reader import TableReader
-from app.sources.times import EARLIEST, FUTURE_ALLOWANCE
+from app.sources.times import EARLIEST
+from app.sources.topics import TOPICS, Unplaced
 from app.store.warehouses import check_name
 from app.wording.messages import Message
 

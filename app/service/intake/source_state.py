@@ -10,13 +10,13 @@ from pydantic import BaseModel, Field, computed_field
 from app.errors import InputError
 from app.service.settings import Settings
 from app.sources.database.settings import SourceSettings
-from app.sources.log_rows import TOPICS
-from app.sources.rows import Unplaced
 from app.sources.settings import ReadOptions
+from app.sources.topics import TOPICS, Unplaced
 from app.store.notes import read_notes, write_note
 from app.wording.messages import Message
 from app.wording.schema import STORED, Coded, Spoken
 
+IMPORTS = "import"  # files and pushes count as one source, of this name
 _DECIDE_WHAT_IS_READ = {*ReadOptions.model_fields, "database", "table", "query", "charset", "since", "all_warehouses"}
 
 

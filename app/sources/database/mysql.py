@@ -18,9 +18,9 @@ from app.sources.database.row_time import Form, RowTime, as_time, is_time_of_day
 from app.sources.database.session import Session, open_session
 from app.sources.database.settings import SourceSettings
 from app.sources.headers import no_such_column, understand, unmatched_columns
-from app.sources.log_rows import TOPICS
 from app.sources.rows import LINE
 from app.sources.times import EARLIEST
+from app.sources.topics import TOPICS
 from app.wording.messages import Joined, Message
 
 BATCH_BYTES = 4_000_000
