@@ -172,9 +172,20 @@ class ReadOptions(BaseModel):
     def lengths_of(self, warehouse: str) -> tuple[int, ...] | None:
         return self.cable_lengths.get(warehouse) if isinstance(self.cable_lengths, dict) else self.cable_lengths
 
+    def offers(self, name: str) -> bool:
+        """Whether whoever sends the table can give this option. If not, a message says what else to do."""
+        return True
+
     def hint(self, name: str, value: str) -> str:
         """An option as the user would type it."""
         return Option(name, value)
 
     def column_hint(self, meaning: str, name: str = "NAME") -> str:
         return Option("column", f"{meaning}={name}")
+
+
+class UnitOptions(ReadOptions):
+    """Of readings that come in Granair's own form, whose sender can state only their units."""
+
+    def offers(self, name: str) -> bool:
+        return name.endswith(("_unit", "_scale"))

@@ -170,7 +170,7 @@ class TableReader:
             if cells[at] is None:
                 return Message("time_missing", "the time is missing")
             text = excerpt(cells[at])
-            if self._times.is_ambiguous(cells[at]):
+            if self._times.is_ambiguous(cells[at]) and self.options.offers("date_order"):
                 either = Joined(sorted({self.options.hint("date_order", order) for order in ("dmy", "mdy")}), " or ")
                 return Message(
                     "date_ambiguous",

@@ -23,7 +23,7 @@ from app.service.intake.imports import Arrival, ImportReport, import_records, im
 from app.service.intake.ticket import Ticket
 from app.service.views.readings_pages import AirReading, Limits, Scan, air_page, scans_page
 from app.sources.files.json_sheet import json_items
-from app.sources.settings import ReadOptions
+from app.sources.settings import USUAL_ORDER, ReadOptions, UnitOptions
 from app.strict import Strict
 from app.wording.messages import Message, Term
 
@@ -185,7 +185,7 @@ async def cancel_upload(request: Request, author: Author, upload_id: Annotated[s
 
 
 def _for_one(warehouse_id: str, units: dict[str, Any]) -> ReadOptions:
-    return ReadOptions.from_command(None, None, warehouse=warehouse_id, **units)
+    return UnitOptions.from_command(None, None, warehouse=warehouse_id, point_order=USUAL_ORDER, **units)
 
 
 def _store_list(

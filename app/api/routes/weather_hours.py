@@ -10,7 +10,7 @@ from pydantic import Field
 from app.grain.clock import to_datetime64
 from app.grain.log import Moment
 from app.grain.readings import AirReadings
-from app.sources.settings import ReadOptions
+from app.sources.settings import ReadOptions, UnitOptions
 from app.sources.units import Unit, rain_in_mm
 from app.strict import Strict
 
@@ -28,7 +28,7 @@ AirUnits = Annotated[dict[str, Any], Depends(_air_units)]
 
 
 def _weather_options(units: AirUnits) -> ReadOptions:
-    return ReadOptions.from_command(None, None, **units)
+    return UnitOptions.from_command(None, None, **units)
 
 
 WeatherOptions = Annotated[ReadOptions, Depends(_weather_options)]

@@ -68,26 +68,26 @@ def _check(depot: Depot, deliveries: dict[str, Delivery], options: ReadOptions) 
             upside_down += [name] if scans and _is_upside_down(scans, check_air(air)) else []
     notes = summed_up(remarks)
     if upside_down:
-        other = options.hint("layers_from", "bottom" if options.layers_from == "top" else "top")
         notes.append(
             Message(
                 "layers_upside_down",
                 "the layers may be upside down in {warehouses}: "
-                "the bottom layer follows the air more than the top one. If so, set {option}",
+                "the bottom layer follows the air more than the top one. If so, {remedy}",
                 warehouses=Joined(upside_down[:10]),
-                option=other,
+                remedy=_set(options, "layers_from", "bottom" if options.layers_from == "top" else "top")
+                or Message("top_layer_first", "send the top layer first"),
             )
         )
     if sign := _sign_of_wrong_zone(depot, list(deliveries.values())):
+        remedy = _set(options, "zone", "NAME") or Message("write_offset", "write each time with its offset from UTC")
         notes.append(
-            Message(
-                "other_zone",
-                "the clock may be in another zone: {sign}. If so, set {option}",
-                sign=sign,
-                option=options.hint("zone", "NAME"),
-            )
+            Message("other_zone", "the clock may be in another zone: {sign}. If so, {remedy}", sign=sign, remedy=remedy)
         )
     return refusals, notes
+
+
+def _set(options: ReadOptions, name: str, value: str) -> Message | None:
+    return Message("set_option", "set {option}", option=options.hint(name, value)) if options.offers(name) else None
 
 
 def _newest_air(delivery: Delivery) -> AirReadings:

@@ -136,15 +136,7 @@ def _message(depot: Depot, doubt: UnitDoubt, options: ReadOptions, grain_unit: U
             Message("if_true", "if it is true, give {option}", option=options.hint(f"{quantity}_unit", "C"))
         )
     if not remedies or quantity == "humidity":
-        hint = options.hint("fault_value", f"{written:g}")
-        remedies.append(
-            Message(
-                "if_a_fault",
-                "if it means a fault, list {value:g} among the fault values: {option}",
-                value=written,
-                option=hint,
-            )
-        )
+        remedies.append(_if_a_fault(written, options))
     sign = "%" if quantity == "humidity" else "°C"
     reading = Message("reads", "{what} reads {value:.4g} {unit}", what=_NAMES[quantity], value=doubt.value, unit=sign)
     if doubt.since is not None:
@@ -157,6 +149,15 @@ def _message(depot: Depot, doubt: UnitDoubt, options: ReadOptions, grain_unit: U
             "level_impossible", "{reading}, which cannot be right: {remedies}", reading=reading, remedies=ways
         )
     return Message("level_unlikely", "{reading}, which is unlikely: {remedies}", reading=reading, remedies=ways)
+
+
+def _if_a_fault(written: float, options: ReadOptions) -> Message:
+    if not options.offers("fault_value"):
+        return Message("leave_fault_out", "if {value:g} means a fault, leave such values out", value=written)
+    hint = options.hint("fault_value", f"{written:g}")
+    return Message(
+        "if_a_fault", "if it means a fault, list {value:g} among the fault values: {option}", value=written, option=hint
+    )
 
 
 def _settings(quantity: Quantity, unit: Unit, stated: Unit, options: ReadOptions) -> str:

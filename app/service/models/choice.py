@@ -7,6 +7,8 @@ from app.forecast.history_limits import ADAPT_EVERY_DAYS, MIN_ADAPT_DAYS
 from app.service.depot import Depot
 from app.store.operations.model_versions import ModelVersion, activate, list_versions
 from app.store.readings.series import first_scan_time, last_scan_time
+from app.wording.callers import NotForKeepers
+from app.wording.messages import Joined, Message
 
 __all__ = ["ModelVersion", "due_to_learn", "find_version", "roll_back", "time_to_learn", "use_version", "versions"]
 
@@ -26,8 +28,15 @@ def find_version(depot: Depot, warehouse_id: str | None, name: str) -> ModelVers
     kept = [version for version in versions(depot, warehouse_id) if version.file_name]
     if found := [version for version in kept if name in (version.name, version.preset)]:
         return found[-1]
-    names = ", ".join([SHIPPED, *(version.name for version in kept)])
-    raise NotFoundError(f"no model {name!r} has been trained here (see `granair train`); there are: {names}")
+    raise NotFoundError(
+        Message(
+            "no_such_model",
+            "no model {name!r} has been trained here{how}; there are: {names}",
+            name=name,
+            how=NotForKeepers(Message("see_train", " (see `granair train`)")),
+            names=Joined([SHIPPED, *(version.name for version in kept)]),
+        )
+    )
 
 
 def use_version(depot: Depot, warehouse_id: str | None, name: str) -> str:
@@ -45,7 +54,7 @@ def roll_back(depot: Depot, warehouse_id: str | None) -> str:
             return use_version(depot, warehouse_id, earlier)
         if version.file_name and version.preset != "paper":
             earlier = version.name
-    raise ConflictError("the shipped model is serving; there is nothing to roll back")
+    raise ConflictError(Message("nothing_to_roll_back", "the shipped model is serving; there is nothing to roll back"))
 
 
 def time_to_learn(depot: Depot, warehouse_id: str, until: datetime, learned_until: date | None) -> bool:

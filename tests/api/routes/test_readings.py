@@ -1,4 +1,5 @@
-from datetime import datetime, timedelta
+import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from fastapi.testclient import TestClient
@@ -135,3 +136,31 @@ def test_scans_that_span_too_large_a_grid_together_are_refused(depot, api):
     apart = [wide, long, long | {"time": wide["time"]}]
     assert [api().post(f"{HOUSE}/readings", json=[scan]).status_code for scan in apart] == [200, 413, 413]
     assert api().get(f"{HOUSE}/readings").json()["total"] == 1
+
+
+def scans_of(cables, days=(1,)):
+    return [{"time": f"2024-06-{day:02} 14:00", "temperatures_c": cables(day)} for day in days]
+
+
+AHEAD = (datetime.now(UTC) + timedelta(hours=5)).isoformat()
+ADVISED = {
+    "fault": ("readings", scans_of(lambda _: [[[-9999] * 2, [7777] * 2] + [[5555] * 2] * 3]), "leave such values out"),
+    "air fault": ("air", [{"time": TIMES[0], "outside_temperature": 20, "outside_humidity": 0.5}], "leave such"),
+    "date": ("air", [{"time": "01/02/2024 10:00", "outside_temperature": 5}], "write it as 2025-05-01"),
+    "zone": ("air", [{"time": AHEAD, "outside_temperature": 5}], "with its offset"),
+    "layers": ("readings", scans_of(lambda day: [[[15, 15 + day % 2]] * 4], range(1, 9)), "the top layer first"),
+    "ragged": ("readings", scans_of(lambda _: [[[15, 15]] * 4] + [[[]] * 4] * 2), '"new":1'),
+}
+
+
+@pytest.mark.parametrize(("path", "body", "advice"), ADVISED.values(), ids=ADVISED)
+def test_a_push_is_told_of_no_option_that_it_does_not_take(api, path, body, advice):
+    answer = api("operator").post(f"{HOUSE}/{path}", json=body).text
+    assert advice in answer
+    assert set(re.findall(r"(\w+)=", answer)) <= {"grain_unit", "grain_scale", "humidity_scale"}
+
+
+def test_a_pushed_forecast_is_not_told_of_fault_values(api):
+    hours = [{"time": AHEAD, "outside_temperature": 20, "outside_humidity": 0.5}]
+    detail = api("operator").post("/weather", json=hours).json()["detail"]
+    assert detail.endswith("give humidity_scale=100; if 0.5 means a fault, leave such values out")
