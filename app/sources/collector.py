@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from itertools import pairwise
 from math import prod
 
@@ -14,7 +15,7 @@ from app.errors import InputError, TooLargeError
 from app.grain.arrays import Flags, Floats, Integers, Times
 from app.grain.places.labels import Place
 from app.grain.readings import AirReadings, Scans
-from app.sources.cables.mentions import BY_LABEL, Mentions, StoredHouse
+from app.sources.cables.mentions import BY_LABEL, Mention, Mentions, StoredHouse
 from app.sources.cables.placing import Placing
 from app.sources.headers import AIR, STATES
 from app.sources.limits import MAX_POINTS
@@ -149,7 +150,9 @@ class Collector:
             mentions.beside = tuple(stated[number].tolist())
             if any(mention.source[2] for mention in mentions.numbers):
                 mentions.read_beside = self._read_places(number)
-            placing = self.deliveries[name].placing = Placing(name, mentions, self._stored(name), self.options)
+            readings = partial(self._readings, name)
+            placing = Placing(name, mentions, readings, self._stored(name), self.options)
+            self.deliveries[name].placing = placing
             self.left_out += [InputError(reason.at(name)) for reason in dict.fromkeys(placing.refused.values())]
             starts[number] = len(places)
             places += [placing.places.get(mention, (0, 0)) for mention in mentions.numbers]
@@ -193,6 +196,21 @@ class Collector:
                     mentions.layers[mention] |= set(sensors[0]) - {0}
                     mentions.highest_read[mention] = max(sensors[1], mentions.highest_read.get(mention, 0))
 
+    def _readings(self, name: str, since_s: int, until_s: int) -> dict[int, dict[Mention, list[float]]]:
+        """Of the cables that have no place yet."""
+        found: dict[int, dict[Mention, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
+        by_number, house_key = list(self.mentions[name].numbers), self._numbers[name] << _TIME_BITS
+        for part in self._parts:
+            times_s = part.keys - house_key
+            read = ((times_s >= since_s) & (times_s <= until_s))[part.scan] & (part.index[0] == BY_LABEL)
+            read &= ~np.isnan(part.values_c)
+            if part.padded and part.lengths is not None:  # it will not be stored
+                read &= ~is_padding(part.values_c, self.options)
+            points = times_s[part.scan[read]], *part.index[1:, read], part.values_c[read]
+            for time_s, number, layer, value_c in zip(*(each.tolist() for each in points), strict=True):
+                found[time_s][by_number[number]][layer] = value_c
+        return {time_s: {each: [*read.values()] for each, read in scan.items()} for time_s, scan in found.items()}
+
     def _read_places(self, house: int) -> set[Place]:
         """Of the points that came with their places."""
         places: set[Place] = set()
@@ -230,6 +248,8 @@ class Collector:
         sizes[sizes > MAX_POINTS] = 0
         points = sum(len(part.scan) for part in self._parts)
         if sizes.sum() > min(MAX_EMPTY_CELLS, MAX_POINTS * 100 + EMPTY_CELLS_A_POINT * points) + 2 * points:
+            if not self.options.offers("column"):
+                raise TooLargeError(Message("scans_mostly_gaps", "the scans are almost empty: send fewer at a time"))
             raise TooLargeError(
                 Message(
                     "scans_almost_empty",

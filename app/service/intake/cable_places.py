@@ -1,5 +1,6 @@
 """Cables get their places while a table is read. Before its scans are stored, those places are made certain."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -13,12 +14,19 @@ from app.errors import ConflictError
 from app.grain.places.labels import Place, with_what_is_new
 from app.grain.places.layout import Layout
 from app.grain.readings import Scans
-from app.sources.cables.mentions import StoredHouse
+from app.sources.cables.mentions import Mention, StoredHouse
 from app.sources.cables.placing import Placing
 from app.sources.collector import Delivery
 from app.store import layouts
 from app.store.readings.revisions import LATEST
-from app.store.readings.series import LAYOUT_MEMORY, first_scan_time, last_scan_time, load_scans, most_columns
+from app.store.readings.series import (
+    LAYOUT_MEMORY,
+    first_scan_time,
+    last_scan_time,
+    load_scans,
+    load_scans_as_received,
+    most_columns,
+)
 from app.wording.messages import Message
 
 
@@ -52,7 +60,21 @@ def stored_house(connect: Callable[[], AbstractContextManager[sa.Connection]], w
     def span_s() -> tuple[int, int]:
         return int(first.timestamp()), int(last_time().timestamp())
 
-    return StoredHouse(*known, True, rows_and_columns, widest, cable_lengths, span_s)
+    def readings(since_s: int, until_s: int) -> dict[int, dict[Place, list[float]]]:
+        span = datetime.fromtimestamp(since_s, UTC), datetime.fromtimestamp(until_s, UTC)
+        with connect() as connection:
+            return _by_place(load_scans_as_received(connection, warehouse_id, *span), since_s, until_s)
+
+    return StoredHouse(*known, True, rows_and_columns, widest, cable_lengths, span_s, readings)
+
+
+def _by_place(groups: list[Scans], since_s: int, until_s: int) -> dict[int, dict[Place, list[float]]]:
+    found: dict[int, dict[Place, list[float]]] = defaultdict(dict)
+    for scans in groups:
+        for time_s, scan_c in zip(scans.times.astype(np.int64).tolist(), scans.temperatures_c, strict=True):
+            for row, column in np.argwhere(~np.isnan(scan_c).all(2)).tolist() if since_s <= time_s <= until_s else ():
+                found[time_s][row + 1, column + 1] = scan_c[row, column][~np.isnan(scan_c[row, column])].tolist()
+    return found
 
 
 def keep_places(connection: sa.Connection, warehouse_id: str, delivery: Delivery, source: str) -> Delivery:
@@ -62,7 +84,14 @@ def keep_places(connection: sa.Connection, warehouse_id: str, delivery: Delivery
     if early.labels == early.labels_before == layouts.load_labels(connection, warehouse_id):
         return delivery
     house = stored_house(lambda: nullcontext(connection), warehouse_id)
-    placing = Placing(warehouse_id, early.mentions, house, early.options)
+
+    def readings(since_s: int, until_s: int) -> dict[int, dict[Mention, list[float]]]:
+        return {
+            time_s: {mention: values_c[place] for mention, place in early.places.items() if place in values_c}
+            for time_s, values_c in _by_place(delivery.scans, since_s, until_s).items()
+        }
+
+    placing = Placing(warehouse_id, early.mentions, readings, house, early.options)
     for mention in early.places.keys() - placing.places.keys():
         raise ConflictError(
             Message(

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from app.grain.places.labels import Place, label_key
 from app.sources.cables.mentions import Identity, Mention, Mentions, StoredHouse
+from app.sources.cables.overlap import DAY_S, ONE_SCAN_S, Overlap
 from app.wording.messages import Message
 
 SEVERAL = 2
 ABOUT_AS_MANY = 1.5  # the larger number over the smaller
-DAY_S = 86_400
-ONE_SCAN_S = 600
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,13 @@ class Change:
         )
 
 
-def find_change(new: list[Mention], absent: list[Identity], mentions: Mentions, house: StoredHouse) -> Change | None:
+def find_change(
+    new: list[Mention], absent: list[Identity], mentions: Mentions, house: StoredHouse, overlap: Overlap
+) -> Change | None:
     """`new` have no place yet. `absent` are the house's cables that the table lacks."""
     spans = mentions.spans_s
+    if overlap.repeats:
+        return _change(new, [], len(absent), mentions)
     by_first_day = defaultdict(list)
     for mention in filter(spans.__contains__, new):
         by_first_day[spans[mention][0] // DAY_S].append(mention)
@@ -60,13 +63,15 @@ def find_change(new: list[Mention], absent: list[Identity], mentions: Mentions, 
             continue
         if alike and not ended and (alone or not numbered_within_rings([*gone, *(each.identity for each in spans)])):
             in_other_rings = not {ring for ring, *_ in arriving} & {ring for ring, *_ in gone}
-            if in_other_rings or _lies_beside(start_s, end_s, house):
+            if in_other_rings or _lies_beside(start_s, end_s, house, overlap):
                 continue  # another part of the house
-        repeat = numbered_within_rings([each.identity for each in spans.keys() - ended])
-        return Change(
-            coming, ended, len(gone), coming[0].whole_name if repeat or coming[0].row_label else coming[0].label
-        )
+        return _change(coming, ended, len(gone), mentions)
     return None
+
+
+def _change(new: list[Mention], ended: list[Mention], gone: int, mentions: Mentions) -> Change:
+    repeat = numbered_within_rings([each.identity for each in mentions.spans_s.keys() - ended])
+    return Change(new, ended, gone, new[0].whole_name if repeat or new[0].row_label else new[0].label)
 
 
 def find_by_name(mentions: list[Mention], places: dict[str, Place]) -> dict[Mention, Place]:
@@ -85,10 +90,12 @@ def numbered_within_rings(cables: list[Identity]) -> bool:
     return len({(row, label) for _, row, label in cables}) < len(set(cables))
 
 
-def _lies_beside(start_s: int, end_s: int, house: StoredHouse) -> bool:
-    """The stored cables began with these, or have been read for as long."""
+def _lies_beside(start_s: int, end_s: int, house: StoredHouse, overlap: Overlap) -> bool:
+    """The stored cables were read on days of these, and began with them or have been read for as long."""
     stored_s = house.scans_span_s()
-    return not stored_s or start_s < stored_s[0] + DAY_S or end_s <= stored_s[1] + ONE_SCAN_S
+    return not stored_s or (
+        overlap.shares_days and (start_s < stored_s[0] + DAY_S or end_s <= stored_s[1] + ONE_SCAN_S)
+    )
 
 
 def _styles(cables: list[Identity]) -> set[str]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from app.errors import TooLargeError
 from app.grain.places.labels import Labels, Place, label_key
@@ -14,6 +14,9 @@ from app.wording.messages import Message
 BY_LABEL = -1  # in place of a point's row. Its column is then the number of its mention
 Spot = tuple[float, float]  # x and y
 Identity = tuple[str, str, str]  # the labels of a cable's ring, of its row and of itself, as `label_key` gives them
+_Cable = TypeVar("_Cable")
+# Between two times in seconds: each cable's values in °C, by time.
+Readings = Callable[[int, int], dict[int, dict[_Cable, list[float]]]]
 
 
 class Mention(NamedTuple):
@@ -59,6 +62,7 @@ class StoredHouse:
     most_columns: Callable[[], int] = lambda: 0  # of any scan
     cable_lengths: Callable[[], dict[Place, int]] = dict  # down to the last sensor that was read lately
     scans_span_s: Callable[[], tuple[int, int] | None] = lambda: None  # the times of the first and the last
+    readings: Readings[Place] = lambda since_s, until_s: {}
 
 
 class Mentions:

@@ -8,26 +8,28 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import count, groupby
-from typing import Any
 
-from app.grain.places.labels import WIDEST_HOUSE_M, KnownCable, Labels, Place, in_order, label_key
-from app.grain.places.layout import Cable
+from app.grain.places.labels import WIDEST_HOUSE_M, Labels, Place, in_order, label_key
 from app.sources.cables.changed_labels import find_by_name, find_change, numbered_within_rings
 from app.sources.cables.lengths import Lengths
-from app.sources.cables.mentions import Identity, Mention, Mentions, StoredHouse
-from app.sources.limits import MAX_INDEX, MAX_LABEL_CHARACTERS
+from app.sources.cables.mentions import Mention, Mentions, Readings, StoredHouse
+from app.sources.cables.numbering import MISSING_COLUMNS, in_turn, positions_of, starts_numbered
+from app.sources.cables.overlap import find_overlap
+from app.sources.cables.register import Register
+from app.sources.limits import MAX_INDEX
 from app.sources.rows import outside_limit
 from app.sources.settings import ReadOptions
 from app.wording.messages import Joined, Message
 
-MISSING_COLUMNS = 2  # a number that leaves more of them empty is an id, and no position
 SHOWN = 5
 
 
 class Placing:
     """Works out `places`, `lengths`, `refused` and the house's new `labels`. It stores nothing."""
 
-    def __init__(self, warehouse: str, mentions: Mentions, house: StoredHouse, options: ReadOptions) -> None:
+    def __init__(
+        self, warehouse: str, mentions: Mentions, readings: Readings[Mention], house: StoredHouse, options: ReadOptions
+    ) -> None:
         self.warehouse, self.mentions, self.options, self.labels_before = warehouse, mentions, options, house.labels
         self.places: dict[Mention, Place] = {}
         self.refused: dict[Mention, Message] = {}
@@ -41,24 +43,21 @@ class Placing:
                 house, has_scans=True, rows_and_columns=lambda: (rows, columns), most_columns=lambda: columns
             )
         self._house, self._grid = house, options.grid_of(warehouse)
-        self._known = {(cable.row, cable.column): cable for cable in (house.labels.cables if house.labels else ())}
-        self._labelled = {_identity(cable): place for place, cable in self._known.items() if cable.label}
-        self._shown = {(cable.row, cable.column): cable for cable in (house.layout.cables if house.layout else ())}
         self._waiting = sorted((each for each in mentions.numbers if each.label), key=_in_order)
-        self._names = {cable.name for cables in (self._known, self._shown) for cable in cables.values()}
-        identities = {*self._labelled, *(each.identity for each in self._waiting)}
-        self._labels_repeat = len({label for *_, label in identities}) < len(identities)
+        self._cables = Register(house, mentions)
 
-        self._describe_stated_places()
-        self._find(lambda mention: self._labelled.get(mention.identity))
+        self.places |= {each: (each.row, each.column) for each in mentions.numbers if each.row and each.column}
+        self.refused |= self._cables.describe(self.places)
+        self._find(lambda mention: self._cables.labelled.get(mention.identity))
         self._find_without_ring()
-        self._find_by_name({place: cable.name for place, cable in self._known.items()})
-        starts_numbered = not is_labelled_export and self._starts_numbered()
-        self._numbered = house.labels.numbered if house.labels else house.has_scans or starts_numbered
+        self._find_by_name({place: cable.name for place, cable in self._cables.known.items()})
+        names = {place: cable.name for place, cable in self._cables.shown.items()}
+        by_numbers = not is_labelled_export and starts_numbered(self._waiting, names.values(), self._grid)
+        self._numbered = house.labels.numbered if house.labels else house.has_scans or by_numbers
         if self._numbered:
             self._find_by_number()
-        self._find_by_name({place: cable.name for place, cable in self._shown.items()})
-        self._meet_changed_labels()
+        self._find_by_name(names)
+        self._meet_changed_labels(readings)
         self._place_the_new()
         self._refuse_what_lies_outside()
         if options.layers_from == "bottom":
@@ -68,55 +67,22 @@ class Placing:
 
     # Cables that the house has already
 
-    def _describe_stated_places(self) -> None:
-        """Beside a row and a column, a cable's label is only its name."""
-        stated = {each: (each.row, each.column) for each in self.mentions.numbers if each.row and each.column}
-        self.places |= stated
-        at_place, with_name = Counter(stated.values()), Counter(each.name for each in stated)
-        for mention, place in stated.items():
-            # What the layout has already may be the keeper's word, which an export brings back.
-            shown = self._shown.get(place) or Cable(row=place[0], column=place[1])
-            is_new_name = with_name[mention.name] == 1 and mention.name not in self._names and not shown.name
-            if at_place[place] == 1:
-                ring = "" if shown.ring else label_key(mention.ring_label)
-                self._tell(mention, place, name=mention.name if is_new_name else None, ring_label=ring)
-                if mention.source[2]:
-                    self._restore_label(mention, place)
-
-    def _restore_label(self, mention: Mention, place: Place) -> None:
-        """An export says what the depot's own tables call the cable, whatever its name."""
-        (ring, row, label), cable = mention.source, self._at(place)
-        if (own := self._labelled.get(mention.source, place)) != place:
-            self.refused[mention] = Message(
-                "export_has_cable_elsewhere",
-                "the cable {cable!r} is kept at row {row}, column {column}, and this export has it elsewhere: "
-                "forget the warehouse's readings, and import the export first",
-                cable=label,
-                row=own[0],
-                column=own[1],
-            )
-        elif not cable.label:
-            number = int(cable.ring_label) if ring and cable.ring_label.isdecimal() else None
-            labels = {"label": label, "row_label": row, "ring_label": ring or cable.ring_label, "ring": number or None}
-            self._known[place] = cable.model_copy(update=labels)
-            self._labelled[_identity(self._known[place])] = place
-
     def _find(self, find: Callable[[Mention], Place | None], *, by_number: bool = False) -> None:
         """The outermost ring first: where the ring was not read, its cables had overwritten the inner ones."""
         for mention in reversed(self._unplaced()):
-            if place := self._labelled.get(mention.identity) or find(mention):
+            if place := self._cables.labelled.get(mention.identity) or find(mention):
                 self._settle(mention, place, by_number=by_number)
 
     def _find_without_ring(self) -> None:
         """One table may give the ring, and another not."""
         in_any_ring = defaultdict(list)
-        for (_, row, label), place in self._labelled.items():
+        for (_, row, label), place in self._cables.labelled.items():
             in_any_ring[row, label].append(place)
 
         def find(mention: Mention) -> Place | None:
             ring, row, label = mention.identity
             if ring:
-                return self._labelled.get(("", row, label))
+                return self._cables.labelled.get(("", row, label))
             if len(found := in_any_ring[row, label]) > 1:
                 hint = self.options.column_hint("ring")
                 self.refused[mention] = Message(
@@ -134,26 +100,12 @@ class Placing:
         places = {label_key(name): place for place, name in names.items() if name}
 
         def find(mention: Mention) -> Place | None:
-            found = (places.get(label_key(name)) for name in self._names_for(mention))
-            return next((place for place in found if place and not self._at(place).label), None)
+            found = (places.get(label_key(name)) for name in self._cables.names_for(mention))
+            return next((place for place in found if place and not self._cables.at(place).label), None)
 
         self._find(find)
 
     # Plain numbers
-
-    def _starts_numbered(self) -> bool:
-        named = {label_key(cable.name) for cable in self._shown.values() if cable.name}
-        places = self._positions(self._waiting, self._grid[0] if self._grid else 1, 0)
-        rings, has_rows = {each.identity[0] for each in places} - {""}, bool(self._grid and self._grid[0] > 1)
-        if (
-            len(places) < len(self._waiting)
-            or len(rings) > has_rows
-            or any(each.identity[2] in named for each in places)
-        ):
-            return False
-        if self._grid:
-            return all(column <= self._grid[1] for _, column in places.values())
-        return not places or (1, 1) in places.values()
 
     def _find_by_number(self) -> None:
         waiting = [each for each in self._unplaced() if each.number is not None]
@@ -167,14 +119,14 @@ class Placing:
                 )
         if not waiting:
             return
-        positions = self._positions(waiting, self._width, 0 if self._grid else self._stored_box[1])
+        positions = positions_of(waiting, self._grid, self._width, 0 if self._grid else self._stored_box[1])
         if len(positions) < len(waiting):
-            positions = self._positions(waiting, self._width, self._house.most_columns())
+            positions = positions_of(waiting, self._grid, self._width, self._house.most_columns())
 
         def find(mention: Mention) -> Place | None:
             if not (place := positions.get(mention)):
                 return None
-            cable = self._at(place)
+            cable = self._cables.at(place)
             has_other_number = cable.label.isdecimal() or label_key(cable.name or "").isdecimal()
             return None if cable.is_added or has_other_number or (cable.label and mention.ring_label) else place
 
@@ -195,16 +147,6 @@ class Placing:
                 )
             )
 
-    def _positions(self, mentions: list[Mention], width: int, columns: int) -> dict[Mention, Place]:
-        """Of those whose numbers lie within so many columns, or run on from there."""
-        turns = {each: each.turn for each in mentions if each.turn is not None}
-        positions = {}
-        for mention, turn in sorted(turns.items(), key=lambda pair: pair[1]):
-            place = _in_turn(turn, width)
-            if self._grid or place[1] <= columns + 1 + MISSING_COLUMNS:
-                positions[mention], columns = place, max(columns, place[1])
-        return positions
-
     @cached_property
     def _stored_box(self) -> tuple[int, int]:
         return self._house.rows_and_columns()
@@ -213,30 +155,36 @@ class Placing:
     def _width(self) -> int:
         if self._grid:
             return self._grid[0]
-        return self._stored_box[0] if self._numbered else max((row for row, _ in self._known | self._shown), default=1)
+        return (
+            self._stored_box[0]
+            if self._numbered
+            else max((row for row, _ in self._cables.known | self._cables.shown), default=1)
+        )
 
     # Known cables under other labels
 
-    def _meet_changed_labels(self) -> None:
+    def _meet_changed_labels(self, readings: Readings[Mention]) -> None:
         if not (new := self._unplaced()) or self._may_be_old_cables(new):
             return
-        cables = {place: identity for identity, place in self._labelled.items()}
+        cables = {place: identity for identity, place in self._cables.labelled.items()}
         if self._numbered and self._house.has_scans:
             cables = dict.fromkeys(self._house.cable_lengths(), ("", "", "1")) | cables
         present = set(self.places.values())
         absent = {place: identity for place, identity in cables.items() if place not in present}
-        if not (change := find_change(new, list(absent.values()), self.mentions, self._house)):
+        overlap = find_overlap(set(new), absent, self.mentions, readings, self._house)
+        if not (change := find_change(new, list(absent.values()), self.mentions, self._house, overlap)):
             return
-        renumbered = numbered_within_rings([*self._labelled, *(each.identity for each in self._waiting)])
+        renumbered = numbered_within_rings([*self._cables.labelled, *(each.identity for each in self._waiting)])
         doubtful = self._waiting if renumbered else change.new
         free = cables.keys() if renumbered else {*absent, *map(self.places.get, change.ended)}
         # The keeper's names count before those that the cables were first given.
-        names = [(cable.name, place) for each in (self._known, self._shown) for place, cable in each.items()]
+        names = [
+            (cable.name, place) for each in (self._cables.known, self._cables.shown) for place, cable in each.items()
+        ]
         found = find_by_name(doubtful, {label_key(name): place for name, place in names if name and place in free})
         if len(set(found.values())) == len(doubtful) and not (renumbered and change.ended):
             for place in found.values():
-                self._labelled.pop(_identity(self._at(place)), None)
-                self._known[place] = self._at(place).model_copy(update={"label": "", "row_label": ""})
+                self._cables.drop_label(place)
             for mention, place in found.items():
                 self._settle(mention, place)
         else:
@@ -253,24 +201,28 @@ class Placing:
                 "cable_not_among_names",
                 "it has cables already, and {cable!r} is not among their names: "
                 "name them in its layout as this table does, or forget its readings first",
-                cable=self._names_for(new[0])[0],
+                cable=self._cables.names_for(new[0])[0],
             )
             self.refused |= dict.fromkeys(new, reason)
             return
-        taken = {*self.places.values(), *self._known, *(place for place, cable in self._shown.items() if cable.name)}
+        taken = {
+            *self.places.values(),
+            *self._cables.known,
+            *(place for place, cable in self._cables.shown.items() if cable.name),
+        }
         if self._numbered:  # an empty place within the grid belongs to a number
             columns = max([self._stored_box[1], *(column for _, column in self.places.values())])
             if columns < (most := self._house.most_columns()) <= columns + MISSING_COLUMNS:  # further out lie strays
                 columns = most
-            taken |= {_in_turn(turn, self._width) for turn in range(self._width * columns)}
-        free = (place for turn in count() if (place := _in_turn(turn, self._width)) not in taken)
+            taken |= {in_turn(turn, self._width) for turn in range(self._width * columns)}
+        free = (place for turn in count() if (place := in_turn(turn, self._width)) not in taken)
         for mention in new:
             if not mention.row_label:
-                self._settle(mention, self._labelled.get(mention.identity) or next(free))
-        self._place_in_rows([each for each in new if each.row_label], taken | self._known.keys())
+                self._settle(mention, self._cables.labelled.get(mention.identity) or next(free))
+        self._place_in_rows([each for each in new if each.row_label], taken | self._cables.known.keys())
         for place in map(self.places.__getitem__, new) if self._numbered else ():
-            self._known[place] = self._known[place].model_copy(update={"is_added": True})
-        names = list(dict.fromkeys(self._at(self.places[each]).name or each.label for each in new))
+            self._cables.change(place, is_added=True)
+        names = list(dict.fromkeys(self._cables.at(self.places[each]).name or each.label for each in new))
         shown: str = Joined(names[:SHOWN])
         if len(names) > SHOWN:
             shown = Message("and_more_cables", "{cables} and {count:,} more", cables=shown, count=len(names) - SHOWN)
@@ -282,13 +234,13 @@ class Placing:
         """Under other labels. New places would double the house."""
         if any(each.label for each in self.places) or any(each.number is not None for each in new):
             return False
-        named = not self._labelled and any(cable.name for cable in self._shown.values())
+        named = not self._cables.labelled and any(cable.name for cable in self._cables.shown.values())
         return named or (self._numbered and self._house.has_scans)
 
     def _place_in_rows(self, new: list[Mention], taken: set[Place]) -> None:
         """A column's label lies in the same column in every row, as far as there is room."""
-        rows = {row_label: row for (_, row_label, _), (row, _) in self._labelled.items()}
-        columns = {label: column for (*_, label), (_, column) in self._labelled.items()}
+        rows = {row_label: row for (_, row_label, _), (row, _) in self._cables.labelled.items()}
+        columns = {label: column for (*_, label), (_, column) in self._cables.labelled.items()}
         free_rows = count(max((row for row, _ in taken), default=0) + 1)
         for mention in new:
             if mention.identity[1] not in rows:
@@ -299,7 +251,7 @@ class Placing:
             usual = columns.get(label) or max(ends[row] for row in in_rows.values()) + 1
             for mention, row in in_rows.items():
                 wanted = row, mention.column or usual
-                place = self._labelled.get(mention.identity) or (
+                place = self._cables.labelled.get(mention.identity) or (
                     wanted if wanted not in taken else (row, ends[row] + 1)
                 )
                 self._settle(mention, place)
@@ -326,21 +278,17 @@ class Placing:
 
     def _refuse(self, reasons: dict[Mention, Message]) -> None:
         """What these have told is forgotten."""
-        before = {
-            (cable.row, cable.column): cable for cable in (self.labels_before.cables if self.labels_before else ())
-        }
         self.refused |= reasons
         for place in {self.places.pop(mention) for mention in reasons if mention in self.places}:
-            self._known.pop(place, None)
-            if place in before:
-                self._known[place] = before[place]
+            self._cables.undo(place)
 
     def _measure(self) -> None:
-        self.lengths = Lengths(self.warehouse, self.mentions, self.places, self._known, self._house, self.options)
+        self.lengths = Lengths(
+            self.warehouse, self.mentions, self.places, self._cables.known, self._house, self.options
+        )
         self._refuse(self.lengths.refused)
         for mention, sensors in self.lengths.sensors.items():
-            place = self.places[mention]
-            self._known[place] = self._at(place).model_copy(update={"sensors": sensors})
+            self._cables.change(self.places[mention], sensors=sensors)
         if changed := self.lengths.changed:
             self.remarks.append(
                 Message(
@@ -354,44 +302,13 @@ class Placing:
     # What is remembered
 
     def _settle(self, mention: Mention, place: Place, *, by_number: bool = False) -> None:
-        """A plain number is not remembered, so that a grid that is stated later can still lay the cables out."""
-        self.places[mention], cable = place, self._at(place)
-        ring, row, label = mention.identity
-        if (by_number and not ring and not cable.label) or (cable.label and (cable.ring_label or not ring)):
-            self._tell(mention, place)
-            return
-        self._labelled.pop(_identity(cable), None)
-        self._labelled[ring or cable.ring_label, row, label] = place
-        labels = {"label": label, "row_label": row, "ring_label": ring or cable.ring_label}
-        self._known[place] = cable.model_copy(update=labels)
-        self._tell(mention, place, name=cable.name or self._new_name(mention, place))
-
-    def _tell(self, mention: Mention, place: Place, **told: Any) -> None:
-        """What was told first holds."""
-        cable = self._at(place)
-        news = {name: value for name, value in told.items() if value and not getattr(cable, name)}
-        if cable.x_m is None and (spot := self.mentions.spot(mention)):
-            news |= {"x_m": spot[0], "y_m": spot[1]}
-        if news:
-            self._known[place] = cable.model_copy(update=news)
-            self._names.add(self._known[place].name)
-
-    def _names_for(self, mention: Mention) -> list[str]:
-        """The best first. Where labels come again in other rings or rows, each goes with its ring or row."""
-        names = mention.name, "" if self._labels_repeat or mention.column else mention.label, mention.whole_name
-        return [name[:MAX_LABEL_CHARACTERS] for name in names if name]
-
-    def _new_name(self, mention: Mention, place: Place) -> str | None:
-        if place in self._shown and self._shown[place].name:
-            return None
-        names, suffix = self._names_for(mention), f" ({place[0]}-{place[1]})"
-        names.append(names[0][: MAX_LABEL_CHARACTERS - len(suffix)] + suffix)
-        return next((name for name in names if name not in self._names), None)
+        self.places[mention] = place
+        self._cables.enter(mention, place, by_number=by_number)
 
     def _labels(self) -> Labels | None:
-        if not self._known:
+        if not self._cables.known:
             return self.labels_before
-        labels = Labels(numbered=self._numbered, cables=tuple(cable for _, cable in sorted(self._known.items())))
+        labels = Labels(numbered=self._numbered, cables=tuple(cable for _, cable in sorted(self._cables.known.items())))
         if not labels.is_in_metres:
             self.remarks.append(
                 Message(
@@ -402,21 +319,9 @@ class Placing:
             )
         return labels
 
-    def _at(self, place: Place) -> KnownCable:
-        return self._known.get(place) or KnownCable(row=place[0], column=place[1])
-
     def _unplaced(self) -> list[Mention]:
         return [each for each in self._waiting if each not in self.places and each not in self.refused]
 
 
-def _identity(cable: KnownCable) -> Identity:
-    return cable.ring_label, cable.row_label, cable.label
-
-
 def _in_order(mention: Mention) -> list[list[tuple[int, str]]]:
     return [in_order(label) for label in mention.identity]
-
-
-def _in_turn(turn: int, width: int) -> Place:
-    """Across the width, then along the length."""
-    return turn % width + 1, turn // width + 1

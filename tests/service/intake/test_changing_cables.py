@@ -28,6 +28,8 @@ LABELS = {
     "numbers": lambda n: {"cable": n},
     "ids": lambda n: {"cable": 9000 + n},
     "other ids": lambda n: {"cable": 9100 + n},
+    "L": lambda n: {"ring": RINGS[n - 1], "cable": f"L{n:02}"},
+    "L in other rings": lambda n: {"ring": RINGS[n - 1] + 3, "cable": f"L{n:02}"},
 }
 
 
@@ -151,6 +153,35 @@ def test_changed_labels_of_another_style_are_refused_for_old_days_and_in_parts(d
     for records in (table([1, 2], "outwards"), table([3], "outwards", [2, 3])):
         with pytest.raises(InputError, match="the labels may have changed"):
             push(depot, records)
+
+
+@pytest.mark.parametrize(("old", "new"), [("K", "L"), ("K", "L in other rings"), ("ids", "other ids")])
+@pytest.mark.parametrize(
+    ("days", "cables"), [([4, 5, 6], ALL), ([5], ALL), (range(1, 10), ALL), ([5], [2, 3]), ([5, 6], [2])]
+)
+def test_stored_readings_under_other_labels_are_refused_until_the_cables_are_named_so(depot, old, new, days, cables):
+    push(depot, table([4, 5, 6], old))
+    with pytest.raises(InputError, match="the labels may have changed"):
+        push(depot, table(days, new, cables))
+    assert_in_place(depot, 3)
+    edit(depot, **{f"c{n}": {"name": str(LABELS[new](n)["cable"])} for n in cables})
+    push(depot, table(days, new, cables))
+    assert_in_place(depot, len({4, 5, 6, *days}))
+
+
+def test_stored_readings_are_recognised_upside_down_and_with_corrections(depot):
+    push(depot, table([1, 2]))
+    records = table([1, 2], "L", bottom=True)
+    records[0]["temperature"] += 1
+    with pytest.raises(InputError, match="the labels may have changed"):
+        push(depot, records, layers_from="bottom")
+
+
+@pytest.mark.parametrize("days", [[1, 2], [8]])
+def test_other_labels_on_old_days_that_have_no_scans_are_refused(depot, days):
+    push(depot, table([5, 12]))
+    with pytest.raises(InputError, match="the labels may have changed"):
+        push(depot, table(days, "L"))
 
 
 @pytest.mark.parametrize("labels", ["K", "K alone", "halves", "ids", "within rings"])
