@@ -75,7 +75,7 @@ def measure(server: MySqlServer, database: DepotDatabase, case: str, pulls: int)
         return after.user + after.system - before.user - before.system
 
     with closing(depot.store), time_machine.travel(FIRST_PULL) as clock:
-        with patch("app.service.intake.pull.read_span", return_value=Reading()):
+        with patch("app.service.intake.pulling.checksums.read_span", return_value=Reading()):
             pull_cpu_s()
         database.run("UPDATE points SET temperature = 30 ORDER BY id LIMIT 1")
         costs, found_h = [], "not found"

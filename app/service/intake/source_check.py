@@ -17,7 +17,6 @@ from app.sources.database.mysql import MySqlTable, open_table
 from app.sources.database.settings import SourceSettings
 from app.sources.headers import STATES
 from app.sources.limits import FUTURE_ALLOWANCE
-from app.sources.times import EARLIEST
 from app.store.readings.series import warehouses_without_scans
 from app.store.warehouses import warehouse_ids
 
@@ -85,9 +84,11 @@ def _check(depot: Depot, source: SourceSettings, table: MySqlTable, report: Sour
     if header.wide:
         report.columns["points"] = f"{header.names[header.wide[0]]} to {header.names[header.wide[-1]]}"
     table.check_zone()
+    if table.has_times_off_their_date(until):
+        table.stop_going_by_date()
     if not source.period and lacks_index(rows_scanned := table.rows_scanned()):
         report.warnings.append(index_warning(rows_scanned))
-    if undated := table.count_undated(EARLIEST, until):
+    if undated := table.count_undated(until):
         report.warnings.append(f"{undated:,} rows have no time, a placeholder or one in the future, and are skipped")
     starts = max(since, until - 2 * FUTURE_ALLOWANCE), max(since, until - SAMPLE), since  # the cheapest search first
     last_row = next(filter(None, (table.edge("last", start, until) for start in starts)), None)

@@ -11,6 +11,7 @@ from app.service.intake.imports import new_intake
 from app.service.intake.source_pace import full_hour
 from app.sources.collector import Delivery
 from app.sources.database.mysql import Batch, MySqlTable
+from app.sources.database.row_time import Part
 from app.sources.database.settings import SourceSettings
 from app.sources.limits import FUTURE_ALLOWANCE
 from app.sources.table_reader import TableReader
@@ -50,12 +51,14 @@ def read_periods(depot: Depot, source: SourceSettings, table: MySqlTable, since:
     return _read(depot, source, table, table.periods(since), since)
 
 
-def read_undated(depot: Depot, source: SourceSettings, table: MySqlTable, until: datetime) -> Counter[Unplaced]:
+def read_undated(
+    depot: Depot, source: SourceSettings, table: MySqlTable, until: datetime, part: Part
+) -> Counter[Unplaced]:
     """How many of the rows without a usable time tell of gas, handling or rain."""
     found = Counter[Unplaced]()
     if meanings := table.header.place.keys() & TOPICS.keys():
         reader = _reader(depot, source, table)
-        for frame, counts in table.undated_reports(EARLIEST, until, meanings):
+        for frame, counts in table.undated_reports(until, part, meanings):
             for line, unplaced in reader.read(frame).unplaced:
                 found[unplaced] += int(counts[line])
     return found

@@ -14,7 +14,7 @@ from pymysql.constants import FIELD_TYPE
 from app.errors import InputError
 from app.grain.log import HANDLED, SEALED
 from app.sources.database.query import Query, quoted
-from app.sources.database.row_time import Form, RowTime, as_time, is_time_of_day
+from app.sources.database.row_time import Form, Part, RowTime, as_time, is_time_of_day
 from app.sources.database.session import Session, open_session
 from app.sources.database.settings import SourceSettings
 from app.sources.headers import no_such_column, understand, unmatched_columns
@@ -124,17 +124,31 @@ class MySqlTable:
         """Roughly: where the date has a column of its own, whole days count."""
         return any(self._ask("SELECT 1", self._where(lambda time: time.around(since, until), f"LIMIT {rows}, 1")))
 
-    def count_undated(self, since: datetime, until: datetime) -> int:
-        """Rows whose time is missing, unreadable or outside the span."""
-        ((count,),) = self._ask("SELECT COUNT(*)", self._outside(since, until))
+    def count_undated(self, until: datetime, part: Part | None = None) -> int:
+        """Rows whose time is missing, unreadable, a placeholder or from `until` on."""
+        ((count,),) = self._ask("SELECT COUNT(*)", self._outside(until, part))
         return int(count)
 
-    def undated_reports(self, since: datetime, until: datetime, meanings: Collection[str]) -> Iterator[Batch]:
+    def has_times_off_their_date(self, until: datetime, part: Part | None = None) -> bool:
+        """Whether some of those have a whole time, and only their column of dates is empty or says otherwise."""
+        if self._time.form != "mixed":
+            return False
+        readable = (
+            f"NOT {is_time_of_day(self._time.time)} AND {RowTime('text', self._time.time).during(EARLIEST, until)}"
+        )
+        return any(self._ask("SELECT 1", f"{self._outside(until, part)} AND {readable} LIMIT 1"))
+
+    def stop_going_by_date(self) -> None:
+        """Such rows are then read, at the price of the index."""
+        if self._time.form == "mixed":
+            self._time = replace(self._time, form="text")
+
+    def undated_reports(self, until: datetime, part: Part, meanings: Collection[str]) -> Iterator[Batch]:
         """Those rows' distinct cells of these meanings, with how many rows have them as the label. Others are blank."""
         wanted = {index for meaning, index in self.header.place.items() if meaning in (*meanings, "warehouse")}
         cells = [cell if index in wanted else "NULL" for index, cell in self._cells.items()]
         groups = ", ".join(str(number) for number, index in enumerate(self._cells, 2) if index in wanted)
-        return self._batches(["COUNT(*)", *cells], f"{self._outside(since, until)} GROUP BY {groups}")
+        return self._batches(["COUNT(*)", *cells], f"{self._outside(until, part)} GROUP BY {groups}")
 
     def periods(self, since: datetime) -> Iterator[Batch]:
         """Every row, whatever its times say, but for those that are plainly over before `since`."""
@@ -163,13 +177,14 @@ class MySqlTable:
     def _row_time(self) -> RowTime:
         time, date = self._names["time"], self._names.get("date")
         form: Form = "whole" if self._types[time] in _TIME_TYPES else "text"
-        if form == "text" and date and self._types[date] in _TIME_TYPES and self._holds_times_of_day(time):
-            form = "split"
+        if form == "text" and date and self._types[date] in _TIME_TYPES:
+            if self._types[time] == FIELD_TYPE.TIME:
+                form = "split"
+            elif self._begins_with_times_of_day(time):
+                form = "mixed"
         return RowTime(form, quoted(time), quoted(date) if date and form != "whole" else None)
 
-    def _holds_times_of_day(self, name: str) -> bool:
-        if self._types[name] == FIELD_TYPE.TIME:
-            return True
+    def _begins_with_times_of_day(self, name: str) -> bool:
         if self._query:  # a sample would have an old server copy all of its rows
             return False
         sample = f"(SELECT NULLIF({quoted(name)}, '') AS time {self._from()} LIMIT 100) AS sample"
@@ -242,8 +257,8 @@ class MySqlTable:
     def _during(self, since: datetime, until: datetime) -> str:
         return self._where(lambda time: time.during(since, until))
 
-    def _outside(self, since: datetime, until: datetime) -> str:
-        return self._where(lambda time: time.outside(since, until))
+    def _outside(self, until: datetime, part: Part | None) -> str:
+        return self._where(lambda time: time.outside(EARLIEST, until, part))
 
     def _where(self, condition: Callable[[RowTime], str], limit: str = "") -> str:
         if self._inner_time:

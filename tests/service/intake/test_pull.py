@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from app.cli.hosting.source_text import print_source_reports
-from app.service.intake import pull
 from app.service.intake.pull import pull_sources
+from app.service.intake.pulling import checksums
 from app.service.intake.source_check import check_sources
 from app.service.intake.source_state import source_states
 from app.sources.database.mysql import MySqlTable
@@ -138,7 +138,7 @@ def test_a_connection_dropped_in_mid_pull_loses_nothing(depot, database, monkeyp
         return frames(table, since, until)
 
     with monkeypatch.context() as patch:
-        patch.setattr(pull, "CHUNK_BYTES", 1)
+        patch.setattr(checksums, "CHUNK_BYTES", 1)
         patch.setattr(MySqlTable, "frames", dropping)
         assert list(pull_sources(depot)) == ["grain"]
     assert len(stored(depot)) == 1

@@ -134,6 +134,44 @@ def test_a_fumigation_entered_days_late_shows_at_the_next_pull(depot, request, m
     assert state_of(depot).unplaced == [("gas", "3号仓")]
 
 
+SPLIT_GAS = {"table": "air", "columns": {"date": "day", "time": "clock", "fumigation": "gas"}}
+
+
+@pytest.mark.parametrize("clock_type", ["TIME", "VARCHAR(20)"])
+def test_undated_gas_is_found_by_the_index_of_the_date(depot, any_server, monkeypatch, rows_read, clock_type):
+    monkeypatch.setattr(source_pace, "GAS_LINGERS", DAY)
+    undated = [(None, "09:00"), ("0000-00-00", "09:00"), ("2025-01-00", "09:00"), ("2024-02-30", "09:00")]
+    undated += [("2099-01-01", "09:00"), ("2025-02-28", None), ("2025-03-01", "25:00")]
+    with closing(air_database(any_server, "KEY (day)")) as database:
+        database.run("SET sql_mode = 'ALLOW_INVALID_DATES'")
+        database.run(f"ALTER TABLE air DROP time, MODIFY clock {clock_type}")
+        for _ in range(3):  # far more rows than the index has gaps between months to look into
+            database.run("INSERT INTO air SELECT * FROM air WHERE day < '2025-02-25'")
+        database.insert("air", [["1号仓", "2025-01-05", None, 5, 0]])
+        database.run("ANALYZE TABLE air")
+        depot = database.connect(depot, air=SPLIT_GAS)
+        for _ in range(2):
+            pull_sources(depot)
+        database.insert("air", [[str(n), *time, 5, 1] for n, time in enumerate(undated)])
+        assert pull_sources(depot) == {}
+    assert state_of(depot).unplaced == [("gas", str(n)) for n in range(len(undated))]
+    assert state_of(depot).skipped_rows == len(undated) + 1
+    assert rows_read[2] < 4 * ROWS
+
+
+def test_old_gas_without_a_time_of_day_is_found_within_a_day_and_its_correction_at_once(depot, database, clock):
+    database.run("ALTER TABLE air DROP time")
+    pull_sources(depot := database.connect(depot, air=SPLIT_GAS))
+    database.insert("air", [["2号仓", "2024-06-01", None, 5, 1]])
+    clock.shift(23 * HOUR)
+    for _ in range(2):
+        pull_sources(depot)
+        assert state_of(depot).unplaced == [("gas", "2号仓")]
+    database.run("DELETE FROM air WHERE clock IS NULL")
+    pull_sources(depot)
+    assert (state_of(depot).unplaced, state_of(depot).skipped_rows) == ([], 0)
+
+
 def test_a_table_that_the_server_knows_to_be_unchanged_is_not_searched_for_late_gas(depot, database, rows_read):
     depot = database.connect(depot, air={"table": "air", "columns": {"fumigation": "gas"}})
     with open_table(depot.settings.sources["air"], depot.zone) as table:

@@ -92,3 +92,18 @@ def test_a_refusal_for_the_zone_outlasts_the_rows_that_showed_it(depot, database
     refusal = pull_sources(depot)
     database.run("DELETE FROM air WHERE time > '2025-01-01'")
     assert pull_sources(depot) == refusal != {}
+
+
+@pytest.mark.parametrize("day", ["2025-01-03", None, "0000-00-00", "2024-06-01"])
+def test_a_whole_time_among_times_of_day_is_read_whatever_its_date_column_says(depot, database, day):
+    rows = [["2025-01-01", f"{9 + n // 60:02}:{n % 60:02}", 5, 0] for n in range(101)]
+    rows += [["2025-01-02", "2025年1月2日 9时30分", 6, 0], [day, "2025-01-03 10:00", 7, 1]]
+    database.create("air", "date DATE, time VARCHAR(30), 外温 INT, fumigation INT, KEY (date)", rows)
+    depot = database.connect(depot, air={"table": "air", "warehouse": "1号仓"})
+    assert not [warning for warning in check_sources(depot)[0].warnings if "no time" in warning]
+    assert pull_sources(depot) == pull_sources(depot) == {}
+    assert utc_times(depot, "1号仓")[100:] == ["2025-01-01T02:40", "2025-01-02T01:30", "2025-01-03T02:00"]
+    (sealing,) = (record.entry for record in stored_log(depot))
+    assert (sealing.start, sealing.end) == (datetime(2025, 1, 3, 2, tzinfo=UTC), None)
+    with depot.store.read() as connection:
+        assert source_states(connection, depot.settings)["air"].skipped_rows == 0
