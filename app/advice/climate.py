@@ -90,7 +90,7 @@ class LocalClimate:
 
 
 def local_climate(
-    measured: AirByMonth, region: Region | None, subtropical: bool | None, zone_is_southern: bool = False
+    measured: AirByMonth, region: Region | None, subtropical: bool | None, zone_is_southern: bool | None = None
 ) -> LocalClimate:
     """One year's month may have been unusual, so only half of its own difference from the region is believed."""
     index = np.array(list(measured), int) - 1

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from app.advice.pile import Air, Pile
+from app.advice.pile import Air, Pile, safe_moisture_pct
 from app.advice.rules.permits import CONDITIONING_LEAD_PCT, DRYING_LEAD_PCT
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
@@ -15,6 +15,7 @@ from app.grain.clock import to_datetime
 from app.grain.daily import usable
 from app.grain.facts import WarehouseFacts
 from app.grain.log import MoistureSample
+from app.grain.lots import last_sample, loadings_since
 from app.grain.places.geometry import Geometry
 from app.grain.quality.air import check_air
 from app.grain.readings import AirReadings
@@ -35,6 +36,7 @@ class Observation:
     air_time: datetime | None
     sample: MoistureSample | None
     headspace_rh_pct: float | None = None  # like the air, only if it is fresh
+    hottest_is_filled: bool = False  # no sensor read the highest of `buried_c`
 
     def sample_age_days(self, now: datetime) -> float | None:
         return (now - self.sample.time) / DAY if self.sample else None
@@ -70,7 +72,9 @@ def observe(situation: Situation, settings: AdviceSettings) -> Observation:
     )
     scan_time = to_datetime(scans.times[good[-1]])
     inside_rh_pct = headspace_rh_pct(situation.air, situation.now, settings)
-    return Observation(pile, np.where(buried, fields_c[-1], np.nan), scan_time, air, air_time, sample, inside_rh_pct)
+    buried_c = np.where(buried, fields_c[-1], np.nan)
+    is_filled = not (scans.temperatures_c[good[-1]][buried] >= fields_c[-1][buried].max(initial=-np.inf)).any()
+    return Observation(pile, buried_c, scan_time, air, air_time, sample, inside_rh_pct, is_filled)
 
 
 def headspace_rh_pct(checked: AirReadings, now: datetime, settings: AdviceSettings) -> float | None:
@@ -179,8 +183,12 @@ def _inside_c(situation: Situation, span: timedelta) -> Floats:
 
 
 def valid_sample(situation: Situation, settings: AdviceSettings) -> MoistureSample | None:
-    """A top-up leaves the sampled grain in the house, and as wet as it was."""
-    since, filled = situation.now - settings.max_moisture_age_days * DAY, situation.lot.last_filled
-    since = max(since, filled or since)
-    samples = [entry for entry in situation.log if isinstance(entry, MoistureSample) and entry.time >= since]
-    return max(reversed(samples), key=lambda sample: sample.time, default=None)
+    """After a top-up, wet grain is still wet, but dry grain may have had wet grain put on it."""
+    sample, history, facts = last_sample(situation.log, situation.now), situation.history, situation.facts
+    if sample is None or situation.now - sample.time > settings.max_moisture_age_days * DAY:
+        return None
+    for index in np.flatnonzero(situation.empty_days)[-1:]:
+        if history and sample.time.astimezone(situation.zone).date() < history.day(index):
+            return None
+    is_dry = sample.moisture_pct <= safe_moisture_pct(facts)
+    return None if is_dry and loadings_since(sample, situation.log) else sample

@@ -37,6 +37,16 @@ def class_limits_c(facts: WarehouseFacts) -> tuple[float, float] | None:
     return STORAGE_LIMITS_C.get(facts.storage_class or "")
 
 
+def point_limit_code(filled: bool) -> str:
+    return "silent_point_over_limit" if filled else "point_over_limit"
+
+
+def safe_moisture_pct(facts: WarehouseFacts) -> float:
+    """Of an unknown grain, the strictest."""
+    usual_pct = SAFE_MOISTURE_PCT[facts.grain] if facts.grain else min(SAFE_MOISTURE_PCT.values())
+    return facts.safe_moisture_pct or usual_pct
+
+
 def limits_c(facts: WarehouseFacts) -> tuple[float, float]:
     """Where the class has none, the milder ones are the aim."""
     return class_limits_c(facts) or STORAGE_LIMITS_C["quasi_low"]
@@ -69,7 +79,7 @@ class Pile:
 
     @property
     def safe_moisture_pct(self) -> float:
-        return min(map(self._safe_pct, self._possible_grains))
+        return safe_moisture_pct(self.facts)
 
     @property
     def limits_c(self) -> tuple[float, float]:
@@ -82,10 +92,10 @@ class Pile:
             target_c = settings.subtropical_target_c if self.facts.subtropical else settings.target_c
         return min([target_c, *(class_limits_c(self.facts) or ())])
 
-    def storage_limits_passed(self, hottest_c: float) -> list[Reason]:
+    def storage_limits_passed(self, hottest_c: float, *, filled: bool = False) -> list[Reason]:
         """The mean's first. Without a storage class there are no limits."""
         limits_c = class_limits_c(self.facts) or ()
-        checks = zip(("mean_over_limit", "point_over_limit"), (self.mean_c, hottest_c), limits_c, strict=False)
+        checks = zip(("mean_over_limit", point_limit_code(filled)), (self.mean_c, hottest_c), limits_c, strict=False)
         return [Reason.of(code, grain_c=c, limit_c=limit_c) for code, c, limit_c in checks if settled(c - limit_c) > 0]
 
     def storage_excess_c(self, fields_c: Floats, among: Flags, geometry: Geometry) -> Floats:

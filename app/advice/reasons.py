@@ -123,6 +123,10 @@ SENTENCES = {
         "starts at {needed_c} °C."
     ),
     "mean_over_limit": "The grain averages {grain_c} °C; its storage class allows {limit_c} °C.",
+    "silent_point_over_limit": (
+        "The hottest point gave no usable reading, and is estimated at {grain_c} °C; the storage class allows "
+        "{limit_c} °C."
+    ),
     "point_over_limit": "The hottest point reads {grain_c} °C; the storage class allows {limit_c} °C.",
     "warm_grain": "The grain averages {grain_c} °C; above {limit_c} °C insects multiply quickly.",
     "block_warm": "The block averages {grain_c} °C, above {limit_c} °C.",

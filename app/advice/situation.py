@@ -153,7 +153,7 @@ class Situation:
     @cached_property
     def unloaded_on(self) -> list[date]:
         """The last day of each finished unloading of this lot."""
-        ends = (each.end for each in self.lot.unloadings if each.end and each.end <= self.now)
+        ends = (each.end for each in self.lots[-1].unloadings if each.end and each.end <= self.now)
         return [end.astimezone(self.zone).date() for end in ends]
 
     @cached_property
@@ -180,13 +180,16 @@ class Situation:
         return empty_days(self.history) if self.history else np.zeros(1, bool)
 
     @cached_property
-    def lot(self) -> Lot:
-        return find_lots(self.log, self.now)[-1]
+    def lots(self) -> list[Lot]:
+        """The last is the present one."""
+        return find_lots(self.log, self.now)
 
     @cached_property
     def filled_on(self) -> date | None:
-        """When the lot's first loading ended, or the day after the house was last seen empty if that is later."""
-        history, known, loading = self.history, self.ageing, self.lot.loading
+        """When the oldest grain that may be left was loaded, or the day after the house was last seen empty."""
+        history, known = self.history, self.ageing
+        sure = (lot.loading for lot in reversed(self.lots) if lot.surely_new)
+        loading = next(sure, self.lots[0].loading)
         days = [min(loading.end or self.now, self.now).astimezone(self.zone).date()] if loading else []
         if history:
             days += [history.day(index + 1) for index in np.flatnonzero(self.empty_days)[-1:]]

@@ -21,7 +21,7 @@ PRIOR_OWN_C = (3.0, 1.5, 1.2, 0.5, 0.5)
 DAY_VARIANCE_C2 = 60.0  # of 3 °C weather whose spells last about a week
 
 
-def season_angles(first_day: date, outside_c: Floats, zone_is_southern: bool = False) -> Floats:
+def season_angles(first_day: date, outside_c: Floats, zone_is_southern: bool | None = None) -> Floats:
     """Each day's angle in the year, 0 at midsummer, be that in July or in January."""
     angles: Floats = 2 * np.pi * ((first_day - MIDSUMMER).days + np.arange(len(outside_c))) / YEAR_DAYS
     known = np.isfinite(outside_c)

@@ -42,27 +42,28 @@ def to_utc(times_local: Times, zone: tzinfo) -> Times:
     return times_local - _offsets(times_local, lambda moment: moment.replace(tzinfo=zone))
 
 
-def lies_south(zone: tzinfo) -> bool:
-    """Of the equator, by the zone's own city. UTC, fixed offsets and old aliases have none."""
-    return str(zone) in _southern_zones()
+def lies_south(zone: tzinfo) -> bool | None:
+    """Of the equator, by the zone's own city. UTC and fixed offsets have none, and nor have most old names."""
+    name = str(zone)
+    return _lies_south_by_zone().get(name, False if name.startswith(("Asia/", "PRC")) else None)
 
 
-def has_southern_seasons(northern_summer: Floats, air_c: Floats, days: Floats, zone_is_southern: bool) -> bool:
-    """The time zone decides, until the air has plainly warmed or cooled with one hemisphere's summer.
+def has_southern_seasons(northern_summer: Floats, air_c: Floats, days: Floats, zone_is_southern: bool | None) -> bool:
+    """The air decides only where the zone cannot, since a monsoon or a bad sensor can pass for the other hemisphere.
 
     Each temperature is the mean of so many `days`, at a season between -1 in January and 1 in July.
     """
-    if not len(air_c):
-        return zone_is_southern
+    if zone_is_southern is not None or not len(air_c):
+        return bool(zone_is_southern)
     northern_c_days = float((days * (northern_summer - np.average(northern_summer, weights=days))) @ air_c)
-    return northern_c_days < (PLAIN_SEASONS_C_DAYS if zone_is_southern else -PLAIN_SEASONS_C_DAYS)
+    return northern_c_days < -PLAIN_SEASONS_C_DAYS
 
 
 @cache
-def _southern_zones() -> frozenset[str]:
+def _lies_south_by_zone() -> dict[str, bool]:
     lines = (files("tzdata.zoneinfo") / "zone.tab").read_text("utf-8").splitlines()
     rows = (line.split("\t") for line in lines if not line.startswith("#"))
-    return frozenset(name for _, coordinates, name, *_ in rows if coordinates.startswith("-"))
+    return {name: coordinates.startswith("-") for _, coordinates, name, *_ in rows}
 
 
 def _offsets(times: Times, place: Callable[[datetime], datetime]) -> np.typing.NDArray[np.timedelta64]:

@@ -35,7 +35,7 @@ class DailyHistory:
     outside_rh_pct: Floats
     fitted: Flags | None = None  # (row, column, layer), on the last day; by default the places that have any value
     layout: Layout | None = None
-    zone_is_southern: bool = False
+    zone_is_southern: bool | None = None
 
     def __len__(self) -> int:
         return len(self.measured_c)

@@ -19,15 +19,11 @@ class Lot:
     log: tuple[LogEntry, ...]
     until: datetime  # the next lot's loading, or the present
     is_last: bool
+    surely_new: bool = False  # so much grain was moved that none of the lot before can be left
 
     @property
     def loadings(self) -> list[Handling]:
         return [entry for entry in self.log if isinstance(entry, Handling) and entry.kind == "loading"]
-
-    @property
-    def last_filled(self) -> datetime | None:
-        """When the last loading that was no top-up began. An earlier sample does not stand for this grain."""
-        return next(iter(_fillings(self.log).values()))[-1].start if self.loading else None
 
     @property
     def unloadings(self) -> list[Handling]:
@@ -60,15 +56,32 @@ def find_lots(log: Sequence[LogEntry], now: datetime) -> list[Lot]:
     """Oldest first, like the log."""
     log = [entry for entry in log if start_of(entry) <= now]
     lots: list[Lot] = []
-    loading, begins = None, 0
+    loading, begins, surely_new = None, 0, False
     for index, loadings in _fillings(log).items():
-        before = Lot(loading, tuple(log[begins:index]), loadings[0].start - SECOND, is_last=False)
+        before = Lot(loading, tuple(log[begins:index]), loadings[0].start - SECOND, False, surely_new)
         if before.unloaded or not _is_top_up(loadings):
             lots.append(before)
-            loading, begins = loadings[0], index
+            emptied = before.unloaded is not None and _duration(before.unloadings, now) >= TOP_UP
+            loading, begins, surely_new = loadings[0], index, emptied or _duration(loadings, now) >= TOP_UP
     # An empty house, too, is fumigated and inspected.
     lots = [lot for lot in lots if lot.loading or lot.unloadings or lot.runs or lot.samples]
-    return [*lots, Lot(loading, tuple(log[begins:]), now, is_last=True)]
+    return [*lots, Lot(loading, tuple(log[begins:]), now, True, surely_new)]
+
+
+def last_sample(log: Sequence[LogEntry], now: datetime) -> MoistureSample | None:
+    """None if that grain may have been replaced. A top-up leaves it in the house, unless some was taken out first."""
+    log = [entry for entry in log if start_of(entry) <= now]
+    samples = (entry for entry in reversed(log) if isinstance(entry, MoistureSample))
+    sample = max(samples, key=lambda each: each.time, default=None)
+    if sample and (loadings := loadings_since(sample, log)):
+        unloadings = (entry for entry in log if isinstance(entry, Handling) and entry.kind == "unloading")
+        made_room = any((each.end or now) > sample.time and each.start <= loadings[-1].start for each in unloadings)
+        return None if made_room or not _is_top_up(loadings) else sample
+    return sample
+
+
+def loadings_since(sample: MoistureSample, log: Sequence[LogEntry]) -> list[Handling]:
+    return [each for each in log if isinstance(each, Handling) and each.kind == "loading" and each.start > sample.time]
 
 
 def _fillings(log: Sequence[LogEntry]) -> dict[int, list[Handling]]:
@@ -78,15 +91,21 @@ def _fillings(log: Sequence[LogEntry]) -> dict[int, list[Handling]]:
     for index, entry in enumerate(log):
         if not isinstance(entry, Handling):
             continue
+        longest_pause = PREPARING if _is_top_up(present) else ONE_FILLING
         if entry.kind == "unloading":
             present = []
-        elif present and entry.start - (present[-1].end or present[-1].start) <= ONE_FILLING:
+        elif present and entry.start - (present[-1].end or present[-1].start) <= longest_pause:
             present.append(entry)
         else:
             present = fillings[index] = [entry]
     return fillings
 
 
-def _is_top_up(loadings: list[Handling]) -> bool:
-    """One that has no end yet may go on for days."""
-    return sum((each.end - each.start if each.end else TOP_UP for each in loadings), timedelta()) < TOP_UP
+def _is_top_up(loadings: Sequence[Handling]) -> bool:
+    """One that has no end yet, or was logged as a mere moment, may take days."""
+    lengths = (each.end - each.start if each.end and each.end > each.start else TOP_UP for each in loadings)
+    return sum(lengths, timedelta()) < TOP_UP
+
+
+def _duration(handlings: Sequence[Handling], now: datetime) -> timedelta:
+    return sum((min(each.end or now, now) - each.start for each in handlings), timedelta())

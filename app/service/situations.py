@@ -125,7 +125,7 @@ def load_situation(
             scans,
             air,
             history.geometry if history else geometry_of(scans, layout),
-            southern=lies_south(depot.zone),
+            southern=bool(lies_south(depot.zone)),
         ),
         rain_times=rain_times,
         unreadable=[*unreadable, *_impossible_rain(received_air, air)],

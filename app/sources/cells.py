@@ -14,7 +14,7 @@ from app.wording.messages import Message, Term
 _FAULT = r"\?+|#[a-z/0]+[!?]?|err(or)?|故障|异常|开路|短路|断线"
 _NOTHING = re.compile(rf"[-—–_/\\*?]*|n/?a|nan|null|none|nil|\\n|无|空|缺|缺测|未测|未接|未装|{_FAULT}")
 _NUMBER = re.compile(
-    r"'?第?\s*([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?:°\s*c?|c|度|摄氏度|%\s*(?:rh)?|mm|[#号层行列排根])?"
+    r"'?第?\s*([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d+)?)\s*(?:°\s*c?|c|度|摄氏度|%\s*(?:rh)?|mm|[#号层行列排根])?"
 )
 _WORDS = {
     **dict.fromkeys(["true", "yes", "y", "on", "是", "有", "开", "开启", "运行", "\x01"], 1.0),

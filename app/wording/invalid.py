@@ -6,6 +6,7 @@ from typing import Any
 
 from app.wording.messages import Joined, Message
 
+LONGEST_VALUE = 300  # characters; some are the user's own
 _TIME = "Input should be a valid datetime, such as 2025-05-01T14:00:00+08:00"
 _DATE = "Input should be a valid date, such as 2025-05-01"
 _OBJECT = "Input should be a valid dictionary"
@@ -55,4 +56,6 @@ def cause_of(problem: Mapping[str, Any]) -> Message:
 
 
 def _as_written(value: Any) -> Any:
+    if isinstance(value, str):
+        return value[:LONGEST_VALUE]
     return int(value) if isinstance(value, float) and value.is_integer() else value

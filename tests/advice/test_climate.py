@@ -1,9 +1,11 @@
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 
 from app.advice.climate import MonthlyAir, air_by_month, local_climate
+from app.grain.clock import lies_south
 from app.simulate.climate import CLIMATES, generate_weather
 from tests.advice.scenes import HOUR, air_of
 
@@ -41,7 +43,7 @@ def half_a_year_on(months):
 
 
 @pytest.mark.parametrize("region", ["temperate_dry", "hot_humid"])
-@pytest.mark.parametrize(("days", "zone_is_southern"), [(0, True), (31, True), (365, True), (120, False)])
+@pytest.mark.parametrize(("days", "zone_is_southern"), [(0, True), (31, True), (365, True), (120, None)])
 def test_a_southern_depot_has_the_same_climate_half_a_year_on(region, days, zone_is_southern):
     months = measured(region, days) if days else {}
     north, south = (
@@ -51,6 +53,13 @@ def test_a_southern_depot_has_the_same_climate_half_a_year_on(region, days, zone
     assert south.region == north.region
     assert south.monthly_c == pytest.approx(np.roll(north.monthly_c, 6), abs=0.1)
     assert (south.coldest_day - north.coldest_day) % 365 == pytest.approx(182.5, abs=1)
+
+
+@pytest.mark.parametrize("zone", ["Asia/Shanghai", "Asia/Urumqi", "Asia/Chongqing", "PRC"])
+def test_a_monsoon_does_not_turn_the_seasons_of_a_chinese_depot(zone):
+    months = {month: MonthlyAir(mean_c, 80, 30) for month, mean_c in enumerate([29, 28.5, 27, 26, 26], 4)}
+    assert local_climate(months, None, None, lies_south(ZoneInfo("UTC"))).southern
+    assert not local_climate(months, None, None, lies_south(ZoneInfo(zone))).southern
 
 
 def test_a_hot_january_alone_does_not_turn_the_seasons():

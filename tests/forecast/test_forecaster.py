@@ -163,11 +163,9 @@ def test_the_band_widens_after_misses():
 
 
 @pytest.mark.parametrize("air_c", [np.nan, 25])
-def test_the_zone_tells_the_hemisphere_until_the_air_does(air_c):
+def test_the_zone_tells_the_hemisphere(air_c):
     north, south = (season_angles(date(2025, 1, 16), np.full(14, air_c), southern)[0] for southern in (False, True))
     assert np.cos([north, south]) == pytest.approx([-1, 1], abs=0.01)
-    northern = simulated().cut(0, 200)
-    assert np.cos(season_angles(northern.first_day, northern.outside_c, True)[198]) > 0.99
 
 
 def test_a_southern_depot_is_forecast_as_well_from_its_first_weeks():
@@ -181,8 +179,8 @@ def test_a_southern_depot_is_forecast_as_well_from_its_first_weeks():
     assert np.abs(forecast_c(end + timedelta(183), "Asia/Shanghai") - north_c).max() > 0.5
 
 
-def test_southern_seasons_are_recognised_from_the_air():
+def test_in_a_zone_without_a_city_southern_seasons_are_recognised_from_the_air():
     north = simulated().cut(0, 200)
-    south = replace(north, first_day=north.first_day + timedelta(183))
+    south = replace(north, first_day=north.first_day + timedelta(183), zone_is_southern=None)
     assert np.cos(season_angles(north.first_day, north.outside_c)[198]) > 0.99
     np.testing.assert_allclose(shipped().forecast(south).sensors_c, shipped().forecast(north).sensors_c, atol=0.2)

@@ -11,7 +11,7 @@ from app.advice.alerts.evidence import GrainEvidence
 from app.advice.alerts.findings import Finding, fields_of, highest, linger, of_kind
 from app.advice.conditions import settled
 from app.advice.observation import DAY
-from app.advice.pile import SAFE_MOISTURE_PCT, class_limits_c
+from app.advice.pile import SAFE_MOISTURE_PCT, class_limits_c, point_limit_code
 from app.advice.reasons import Reason
 from app.advice.rules.modes import ANTI_CONDENSATION, DRYING
 from app.grain.arrays import Flags, Floats
@@ -23,11 +23,11 @@ WET_EXCESS_PCT = 1.0
 
 
 def storage_limit(evidence: GrainEvidence, open_findings: Sequence[Finding]) -> list[Finding]:
-    pile, buried_c = evidence.pile, evidence.buried_c
+    pile, buried_c, filled = evidence.pile, evidence.buried_c, evidence.seen.hottest_is_filled
     hottest = highest(buried_c, np.isfinite(buried_c))
     finding = partial(Finding, key="storage_limit", kind="storage_limit", severity="warning")
-    for reason in pile.storage_limits_passed(float(buried_c[hottest])):
-        return [finding(reason=reason, **(fields_of(hottest) if reason.code == "point_over_limit" else {}))]
+    for reason in pile.storage_limits_passed(float(buried_c[hottest]), filled=filled):
+        return [finding(reason=reason, **({} if reason.code == "mean_over_limit" else fields_of(hottest)))]
     limits_c = class_limits_c(pile.facts)
     if limits_c is None:
         return []
@@ -36,7 +36,7 @@ def storage_limit(evidence: GrainEvidence, open_findings: Sequence[Finding]) -> 
         if old.row is None:
             reason, where = Reason.of("mean_over_limit", grain_c=pile.mean_c, limit_c=limits_c[0]), {}
         else:
-            reason = Reason.of("point_over_limit", grain_c=float(buried_c[hottest]), limit_c=limits_c[1])
+            reason = Reason.of(point_limit_code(filled), grain_c=float(buried_c[hottest]), limit_c=limits_c[1])
             where = fields_of(hottest)
         held.append(finding(reason=reason, remark=Reason.of("back_within_limit"), clear_since=old.clear_since, **where))
     return _release(

@@ -52,7 +52,7 @@ def season_view(
         awaited = [each for each in awaited if not MODES[each].lowers_temperature]
     is_cooling = mode is not None and MODES[mode].lowers_temperature
     cannot_cool = COOLING.name in needed and not is_cooling and lowest_c > start_c
-    warnings = _heat_warnings(pile, float(np.nanmax(buried_c)))
+    warnings = _heat_warnings(pile, float(np.nanmax(buried_c)), summer.seen.hottest_is_filled)
     warm = bool(warnings) or pile.mean_c > INSECTS_BREED_C
     wet = pile.moisture_pct is not None and DRYING.name in needed
     excess_pct = (pile.moisture_pct or 0) - pile.safe_moisture_pct
@@ -82,8 +82,8 @@ def in_summer_words(need: Condition, pile: Pile, situation: Situation) -> Condit
     return need._replace(code="cooled_in_cold_season", values={"grain_c": pile.mean_c})
 
 
-def _heat_warnings(pile: Pile, hottest_c: float) -> list[Reason]:
+def _heat_warnings(pile: Pile, hottest_c: float, filled: bool) -> list[Reason]:
     if class_limits_c(pile.facts):
-        return pile.storage_limits_passed(hottest_c)
+        return pile.storage_limits_passed(hottest_c, filled=filled)
     too_warm = pile.mean_c > INSECTS_THRIVE_C
     return [Reason.of("warm_grain", grain_c=pile.mean_c, limit_c=INSECTS_THRIVE_C)] if too_warm else []

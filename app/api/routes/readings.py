@@ -42,6 +42,8 @@ _RECORD = {
     "lswdzjh": "16.2,1,1,1|12.4,2,1,1|16.0,1,1,2|12.1,2,1,2",
 }
 
+UPLOAD_ID = r"^[A-Za-z0-9_-]{1,64}$"
+
 
 class NewScan(Strict):
     time: Time
@@ -170,7 +172,7 @@ async def upload_file(
     options: Options,
     name: Annotated[str, Query(max_length=255, description="What messages call the file")] = "the upload",
     dry_run: Annotated[bool, Query(description="Report what would be stored, and store nothing")] = False,
-    upload_id: Annotated[str | None, Query(max_length=64, description="New and of your own, to cancel it by")] = None,
+    upload_id: Annotated[str | None, Query(pattern=UPLOAD_ID, description="A new one of yours, to cancel by")] = None,
 ) -> ImportReport:
     """Imports the CSV, xls, xlsx or JSON file that is the request's body, as `granair import` does."""
     with request.app.state.uploads.running(author, upload_id) as ticket:
@@ -179,7 +181,7 @@ async def upload_file(
 
 
 @operator.delete("/imports/{upload_id}", status_code=204)
-async def cancel_upload(request: Request, author: Author, upload_id: Annotated[str, InPath(max_length=64)]) -> None:
+async def cancel_upload(request: Request, author: Author, upload_id: Annotated[str, InPath(pattern=UPLOAD_ID)]) -> None:
     """After a 204, this key's upload with that `upload_id` stores nothing. A 409 means that it is too late."""
     request.app.state.uploads.cancel(author, upload_id)
 

@@ -16,7 +16,7 @@ Place = tuple[int, int]  # row and column, from 1
 WIDEST_HOUSE_M = 200
 FARTHEST_M = 1000
 MOST_RINGS = 20  # a higher number is an id
-_NUMBER = re.compile(r"'?第?\s*0*(\d+)(?:\.0+)?\s*[#号根行排列圈环]?")
+_NUMBER = re.compile(r"'?第?\s*(?:0(?=\d))*+(\d+)(?:\.0+)?\s*[#号根行排列圈环]?")
 _OUTWARDS = "中心|中央|centre|center", "内|inner", "中|middle", "外|outer"
 
 

@@ -64,7 +64,7 @@ def unit_findings(
 
 def check_weather_units(depot: Depot, weather: AirReadings, options: ReadOptions) -> None:
     """Raises InputError at any doubt, since a forecast is easily sent again and nothing later withholds for it."""
-    air_doubts = partial(level_doubts, np.empty(0, "datetime64[s]"), np.empty(0), southern=lies_south(depot.zone))
+    air_doubts = partial(level_doubts, np.empty(0, "datetime64[s]"), np.empty(0), southern=bool(lies_south(depot.zone)))
     first_week = weather.select(weather.times <= weather.times[0] + np.timedelta64(EVIDENCE))
     doubts = [*air_doubts(first_week), *air_doubts(weather)]
     with depot.store.read() as connection:
@@ -97,7 +97,7 @@ def _doubts(depot: Depot, warehouse_id: str, scans: CheckedScans | None, air: Ai
         if len(air):
             first = to_datetime(air.times[0])
             air = _joined(load_air(connection, warehouse_id, first - EVIDENCE, first - SECOND), air)
-    return level_doubts(times, levels_c, air, southern=lies_south(depot.zone))
+    return level_doubts(times, levels_c, air, southern=bool(lies_south(depot.zone)))
 
 
 def _has_heat(scans: CheckedScans) -> bool:

@@ -14,7 +14,7 @@ from app.errors import InputError
 from app.grain.clock import FIRST_YEAR, end_of_day, start_of_day
 from app.grain.facts import WarehouseFacts
 from app.grain.log import EntryKind, FanRun, LogEntry, MoistureSample, Period
-from app.grain.lots import find_lots
+from app.grain.lots import last_sample
 from app.grain.quality.air import check_air
 from app.rounding import rounded
 from app.service.depot import Depot
@@ -103,7 +103,7 @@ def _house(
         facts=facts,
         air=air_spread(check_air(load_air(connection, warehouse_id, since, until))),
         grain=grain,
-        sample=last_sample_of_the_lot(log, until),
+        sample=last_sample(log, until),
         class_kept=grain.grain_c.mean <= limits_c[0] and grain.grain_c.highest <= limits_c[1]
         if grain and limits_c
         else None,
@@ -111,12 +111,6 @@ def _house(
         other_work=list(dict.fromkeys(e.kind for e in log if e.kind != "fan_run" and _falls_in(e, since, until))),
         alerts=alerts,
     )
-
-
-def last_sample_of_the_lot(log: list[LogEntry], until: datetime) -> MoistureSample | None:
-    lot = find_lots(log, until)[-1]
-    samples = [entry for entry in lot.log if isinstance(entry, MoistureSample)]
-    return samples[-1] if samples and samples[-1].time >= (lot.last_filled or samples[-1].time) else None
 
 
 def _falls_in(entry: LogEntry, since: datetime, until: datetime) -> bool:

@@ -9,11 +9,12 @@ from app.advice.summer.reports import EquipmentAdvice
 from app.errors import NotFoundError
 from app.grain.clock import end_of_day, wall_time
 from app.grain.facts import WarehouseFacts
+from app.grain.lots import last_sample
 from app.language import translate
 from app.locale.labels import headline, label
 from app.rounding import rounded
 from app.service.depot import Depot
-from app.service.records.week import last_sample_of_the_lot, past_day
+from app.service.records.week import past_day
 from app.service.reports.daily_report_tables import air_table, forecast_table, layer_table, sensor_tables
 from app.service.reports.sheet import Sheet, keeper_and_checker, made_now
 from app.service.views.current_advice import warehouse_advice
@@ -33,7 +34,7 @@ def daily_report(depot: Depot, warehouse_id: str, day: date | None = None) -> Sh
     until = now if day == today else end_of_day(day, depot.zone)
     with depot.store.read() as connection:
         issued, facts = current_forecast(connection, warehouse_id, day), load_facts(connection, warehouse_id).at(until)
-        sample = last_sample_of_the_lot([entry for entry, _ in load_entries(connection, warehouse_id)], until)
+        sample = last_sample([entry for entry, _ in load_entries(connection, warehouse_id)], until)
     readings, state = recent_readings(depot, warehouse_id, until), None
     if measured := readings.measured:
         situation = Situation(until, depot.zone, facts, [], measured.last_scan, readings.air, measured.history)

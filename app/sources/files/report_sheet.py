@@ -127,7 +127,7 @@ def _facts(cells: list[str]) -> dict[str, str]:
         value = re.split(r"\t| {2,}| +[^\s\d:]+:", following.strip(" \t:"))[0].strip(" ,;，；")
         if value and (meaning == "warehouse" or any(character.isdigit() for character in value)):
             facts[meaning] = value
-    if title := re.search(r"([A-Za-z]*\d+号?仓).*粮情", unicodedata.normalize("NFKC", text)):
+    if title := re.search(r"([A-Za-z]{0,16}\d{1,16}号?仓).{0,200}粮情", unicodedata.normalize("NFKC", text)):
         facts["title"] = title[1]
     return facts
 

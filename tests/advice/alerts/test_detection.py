@@ -225,6 +225,15 @@ def test_an_alert_that_lingers_quotes_the_present_reading():
     assert finding.text.startswith("The hottest point reads 19.5 °C; the storage class allows 20 °C. It was above")
 
 
+def test_a_filled_value_is_not_said_to_have_been_read():
+    house = House()
+    house.facts = WarehouseFacts(storage_class="low")
+    house.field_c -= 2
+    house.field_c[SPOT] = np.where(np.arange(DAYS) <= 40, 21, np.nan)
+    codes = [[each.reason.code for each in house.findings(day) if each.kind == "storage_limit"] for day in (40, 41)]
+    assert codes == [["point_over_limit"], ["silent_point_over_limit"]]
+
+
 def test_a_forecast_breach_has_its_date():
     house = House()
     house.facts = WarehouseFacts(storage_class="quasi_low")

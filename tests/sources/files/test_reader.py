@@ -204,6 +204,15 @@ def test_what_would_be_misread_is_refused(depot, rows, options, message):
         take(depot, rows, **options)
 
 
+@pytest.mark.parametrize("cell", ["0" * 300_000 + "x", "a" * 300_000], ids=["digits", "letters"])
+@pytest.mark.parametrize("before", ["", "warehouse,time,row,column,layer,temperature\nw,2025-05-01 14:00,1,1,1,"])
+def test_a_very_long_cell_is_refused(depot, before, cell):
+    """A pattern that tries every way of splitting it would never end."""
+    Path("long.csv").write_text(f"{before}{cell}\n")
+    with pytest.raises(InputError):
+        take(depot, path=Path("long.csv"))
+
+
 def test_a_file_past_the_limit_is_refused_unread(depot):
     with FILE.open("wb") as file:
         file.truncate(limits.MAX_CSV_BYTES + 1)
