@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-import weakref
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,7 +32,6 @@ def open_depot(warehouse_id: str | None = None) -> "Depot":
         from app.service.depot import Depot
 
     depot = Depot.open()
-    weakref.finalize(depot, depot.store.close)  # at the exit at the latest, which leaves SQLite's file whole by itself
     if warehouse_id is not None and warehouse_id not in (known := depot.warehouses()):
         listed = f"there are: {', '.join(known[:20])}" if known else f"the store {depot.store} is empty"
         raise NotFoundError(f"there is no warehouse {warehouse_id!r}; {listed}")

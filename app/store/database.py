@@ -6,6 +6,7 @@ import re
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -39,6 +40,7 @@ class Store:
     def __init__(self, url: str, timeout_s: int = TIMEOUT_S, *, scratch: bool = False) -> None:
         """A scratch store is a SQLite file that no other process knows of, and that a crash may take with it."""
         self.engine = _create_engine(url, timeout_s, scratch)
+        weakref.finalize(self, self.engine.dispose)  # also at the exit, so that SQLite leaves no log behind
         self._timeout_s = timeout_s
         self._file = Path(self.engine.url.database or "").resolve() if self.engine.name == "sqlite" else None
         self._migrate()
