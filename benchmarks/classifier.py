@@ -1,7 +1,8 @@
 """The classifier against the rules' order, in closed loop under real weather: python -m benchmarks.classifier FOLDER
 
 Each simulated house is stored from June to December. Its keeper follows the hourly advice, logs no runs, and samples
-the moisture weekly. No fan plan holds the advice back. The order reversed shows how much the choice can matter at all.
+the moisture weekly. Neither the fan plan nor the bar on conditioning holds the advice back.
+The order reversed shows how much the choice can matter at all.
 """
 
 import argparse
@@ -21,7 +22,6 @@ from app.advice.prices import Prices
 from app.advice.rules.modes import ANTI_CONDENSATION, MODES, PILE_MODES
 from app.classifier.model import load_classifier
 from app.grain.ageing import warm_days
-from app.grain.exchange import humidity_kg_kg
 from app.service.models.rule_labelled import modes_open
 from benchmarks.parts.advice_loop import WatchedHouse
 from benchmarks.parts.advice_weather import real_years
@@ -57,9 +57,7 @@ def reversed_order(_):
 def advised(house, sample, previous, classify):
     """What is seen, the advice, whether several modes were open, and whether the rules' order had given another."""
     situation = replace(house.situation(), log=[sample])
-    seen, hour, state = observe(situation, SETTINGS), house.hour - 1, house.simulation._state
-    rh_pct = 100 * state.headspace_kg_kg[hour] / humidity_kg_kg(state.headspace_c[hour], 100.0)
-    seen = replace(seen, headspace_rh_pct=min(float(rh_pct), 100))
+    seen = replace(observe(situation, SETTINGS), headspace_rh_pct=float(house.simulation.headspace_rh_pct[-1]))
     known = situation, seen, clearance(situation, seen, SETTINGS)
     advice = in_order = advise(*known, previous=previous, classify=None, settings=SETTINGS)
     has_choice = sum(verdict.needed and verdict.allowed for verdict in advice.modes) > 1

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 
 from app.advice.advice import Advice
 from app.advice.alerts.detection import find_alerts, of_danger
@@ -14,6 +14,7 @@ from app.advice.decision.fans import Fans, fan_state, recent
 from app.advice.decision.holding import depot_busy, is_in_danger, without_power
 from app.advice.decision.recommendation import Classify, advise, valid_until
 from app.advice.decision.twin_notes import with_twin_notes
+from app.advice.decision.wetting import conditioning_bar, follow_wetting, recall_wetting, with_wetting
 from app.advice.fan_effects.following import FollowedPile
 from app.advice.gas import own_sealings
 from app.advice.observation import Observation, observe
@@ -26,7 +27,7 @@ from app.advice.situation import Situation
 from app.advice.storage_life import storage_life
 from app.advice.summer.cold_core import with_summers_target
 from app.advice.summer.reports import setpoints
-from app.advice.summer.summer import Summer
+from app.advice.summer.summer import Bars, Summer
 from app.grain.facts import FanSetName
 from app.twin.state import Twin
 
@@ -80,19 +81,25 @@ def assess(
     findings = find_alerts(evidence, memory.findings)
     cleared = _clearance(situation, seen, findings, unconfirmed, settings)
     last, fans = memory.advice, fan_state(situation, recent(memory.advice, situation.now), settings)
-    summer = _remembering(Summer(situation, seen, cleared, settings), last, fans)
-    advised = partial(
-        advise, situation, seen, cleared, previous=last, classify=classify, settings=settings, summer=summer
-    )
+    twin = followed.twin if followed else None
+    wetting = follow_wetting(situation, seen, last, twin, settings) if plans else recall_wetting(seen, last)
+    bar = conditioning_bar(wetting, situation, None if plans else last)
+    summer = _remembering(Summer(situation, seen, cleared, settings, conditioning_bar=bar), last, fans)
 
-    advice, twin, plan = advised(), followed.twin if followed else None, None
+    def advised(bars: Bars | None = None, held: Sequence[Reason] = ()) -> Advice:
+        known = situation, seen, cleared
+        return with_wetting(
+            advise(*known, previous=last, classify=classify, settings=settings, held=held, summer=summer, bars=bars),
+            wetting,
+        )
+
+    advice, plan = advised(), None
     if plans:
         plan, held = _plan(summer, advice, twin, may_hold=True, running=fans.pile_set)
     else:
-        held = [] if is_in_danger(seen, cleared, advice) or not last else last.held
-    if advice.mode in PILE_MODES and (held := held or depot_busy(situation, advice)):
-        advised = partial(advised, held=held)
-        advice = advised()
+        held = [] if is_in_danger(seen, cleared, advice.modes) or not last else last.held
+    if held := (held or depot_busy(situation, advice)) if advice.mode in PILE_MODES else []:
+        advice = advised(held=held)
 
     is_for_pile, logged_fans = advice.mode in PILE_MODES, fans.run and fans_of(fans.run.mode)
     equipment = summer.equipment(
@@ -106,7 +113,7 @@ def assess(
     if wants_headspace_fans:
         bars = bars | without_power(situation, advice)
     if bars != summer.bars:
-        advice = advised(bars=bars)
+        advice = advised(bars=bars, held=held)
         if busy := depot_busy(situation, advice):  # the pile's fans were the second choice
             advice = advised(bars=bars, held=busy)
         if plan and is_for_pile != (advice.mode in PILE_MODES):

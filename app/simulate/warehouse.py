@@ -142,11 +142,22 @@ class Simulation:
         equipment = (state.removed_w_m2, state.recirculated, (drive.chiller_c < physics.OFF_C) & ~drive.pile_fans)
         return Truth(self.weather.times, *done, *results, *equipment).select(slice(self.hour))
 
+    @property
+    def headspace_rh_pct(self) -> Floats:
+        """So far, by hour, like the `truth`."""
+        state, done = self._state, slice(self.hour)
+        saturated_kg_kg = humidity_kg_kg(state.headspace_c[done], np.array(100.0))
+        return np.asarray((100 * state.headspace_kg_kg[done] / saturated_kg_kg).clip(5, 100))
+
+    def layer_moisture_pct(self) -> Floats:
+        """At present, from the top down."""
+        return np.asarray(self._state.moisture_pct @ self._pile.area_share)
+
     def lowest_metre_moisture_pct(self) -> float:
         """At present. Fans that blow up wet this grain first."""
         pile = self._pile
         lowest = pile.thickness_m[::-1].cumsum()[::-1] - pile.thickness_m / 2 <= 1
-        return float(np.average(self._state.moisture_pct @ pile.area_share, weights=pile.thickness_m * lowest))
+        return float(np.average(self.layer_moisture_pct(), weights=pile.thickness_m * lowest))
 
     def sensors_c(self) -> Floats:
         """The present (row, column, layer) temperatures, without noise or faults; NaN where there is no sensor."""
@@ -184,14 +195,12 @@ class Simulation:
         rng, weather, truth = np.random.default_rng([self._seed, 2]), self.weather, self.truth
         scanned = self._drive.scanned
         true_c = self._at_sensors(np.concatenate(self._scans_c), np.flatnonzero(scanned))
-        saturated_kg_kg = humidity_kg_kg(truth.headspace_c, np.array(100.0))
-        headspace_rh_pct = (100 * self._state.headspace_kg_kg / saturated_kg_kg).clip(5, 100)
         switches = np.flatnonzero(np.diff(truth.pile_fans, prepend=False, append=False)).reshape(-1, 2)
         runs = [PileFans(weather.time(on - 1), weather.time(off - 1)) for on, off in switches]
         inside_c = truth.headspace_c + self.instruments.inside_roof_share * (self._drive.roof_c - truth.headspace_c)
         return SimulatedWarehouse(
             read_scans(self.instruments, weather.times[scanned], true_c, self.events, rng),
-            read_air(self.instruments, weather, inside_c, headspace_rh_pct, scanned, self.events, rng),
+            read_air(self.instruments, weather, inside_c, self.headspace_rh_pct, scanned, self.events, rng),
             self.design,
             self.instruments,
             weather,

@@ -15,7 +15,7 @@ import numpy as np
 from app.grain.arrays import Floats
 from app.grain.log import MoistureSample
 from app.twin.air import OutsideAir
-from app.twin.cells import THICKNESS
+from app.twin.cells import CELLS, THICKNESS
 from app.twin.fit import Fit, equally_likely, fit_run, mover, start_piles
 from app.twin.house import FanHours, House, to_hours, to_moment
 from app.twin.learned import MOST_RUNS, Learned, PastRun, basis, share_after, still_true, wetted_since
@@ -130,6 +130,15 @@ class Twin:
         return self.sample.moisture_pct + self.wetted_pct(self.sample.time)
 
     @property
+    def unevenness_pct(self) -> Floats:
+        """(cell,) from the inlet on: the moisture above the mean that all known runs have left. No sample undoes it."""
+        piles, shares = self._moved_piles, self.grain.sensors.mass_share
+        wetted_pct = piles.along_air(piles.wetted_pct).mean(2) @ shares
+        for run in self.learned.runs:
+            wetted_pct = wetted_pct + _from_inlet(np.reshape(run.wetted_pct, (-1, 2)) @ shares, run.belief.downward)
+        return np.asarray(wetted_pct - THICKNESS @ wetted_pct)
+
+    @property
     def core(self) -> Profile | None:
         """None if every cable stands at a wall."""
         return self._profile(CORE) if self.grain.sensors.has_core else None
@@ -174,6 +183,15 @@ def follow(house: House, learned: Learned | None = None) -> Twin:
             prior = next_prior(prior, past[-1].belief, first)
     learned = Learned(basis=basis(house), runs=tuple(past[-MOST_RUNS:]))
     return Twin(house, _grain(house, sensors, [], house.now_h), air, learned, prior, present, fit)
+
+
+def _from_inlet(wetted_pct: Floats, downward: float) -> Floats:
+    """A run of unknown direction is stored with its water shared between both ends, though one end has it all."""
+    if max(downward, 1 - downward) >= SURE:
+        return wetted_pct if downward > 0.5 else wetted_pct[::-1]
+    half = CELLS // 2
+    middle_pct = wetted_pct[half - 1 : half + 1].mean()
+    return np.append((wetted_pct + wetted_pct[::-1])[:half] - middle_pct, np.full(half, middle_pct))
 
 
 def _grain(house: House, sensors: Sensors, past: list[PastRun], time_h: float) -> Grain:

@@ -10,6 +10,7 @@ from functools import cache
 
 import numpy as np
 
+from app.grain.arrays import Floats
 from app.grain.exchange import exchange, grain_heat_j_kg_k, humidity_kg_kg
 from app.grain.psychrometrics import GrainType
 from app.twin.air import Steps
@@ -46,7 +47,18 @@ class HourlyPile:
     @property
     def wettest_gain_pct(self) -> float:
         """How far the wettest quarter of the depth lies above the whole pile's moisture at the start."""
-        return float((_QUARTERS @ [pct for _, pct in self._cells]).max()) - self._column.start_pct
+        return float((_QUARTERS @ self.gains_pct).max())
+
+    @property
+    def gains_pct(self) -> Floats:
+        """(cell,) from the inlet on: how far each lies above the whole pile's moisture at the start."""
+        return np.array([pct for _, pct in self._cells]) - self._column.start_pct
+
+    def with_gains(self, gains_pct: Floats) -> "HourlyPile":
+        start_pct, moisture_pct = self._column.start_pct, self._column.start_pct + gains_pct
+        cells = [(grain_c, pct) for (grain_c, _), pct in zip(self._cells, moisture_pct.tolist(), strict=True)]
+        mean_pct = float(THICKNESS @ moisture_pct)
+        return _read(cells, self._column, (start_pct - mean_pct) / (100 - mean_pct))
 
     def with_airflow(self, share: float) -> "HourlyPile":
         """Under other fans, which move this share of the air."""

@@ -1,5 +1,7 @@
 """Why a go-ahead that the rules allow is held back. Danger never waits for a price."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from app.advice.advice import Advice
@@ -7,15 +9,15 @@ from app.advice.clearance import Clearance
 from app.advice.observation import Observation
 from app.advice.reasons import Reason
 from app.advice.rules.modes import MODES, PILE_MODES
+from app.advice.rules.verdicts import ModeVerdict
 from app.advice.situation import HEADSPACE_FANS, Situation
 from app.advice.summer.summer import Bars
 
 
-def is_in_danger(seen: Observation, clearance: Clearance, advice: Advice) -> bool:
+def is_in_danger(seen: Observation, clearance: Clearance, verdicts: Iterable[ModeVerdict]) -> bool:
     """Heating, moisture above safe, or the need for a mode that cannot wait."""
-    needed = (MODES[verdict.mode] for verdict in advice.modes if verdict.needed and verdict.mode in PILE_MODES)
     is_wet = seen.pile is not None and (seen.pile.moisture_pct or 0) > seen.pile.safe_moisture_pct
-    return bool(clearance.heating) or is_wet or any(not rules.lowers_temperature for rules in needed)
+    return bool(clearance.heating) or is_wet or any(each.needed and MODES[each.mode].averts_danger for each in verdicts)
 
 
 def is_over_storage_limit(seen: Observation) -> bool:

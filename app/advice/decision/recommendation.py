@@ -60,8 +60,7 @@ def advise(
     candidates = [v.mode for v in verdicts.values() if v.needed and v.allowed]
     if held:  # a go-ahead for other fans must not be read as one for those that are to stop
         candidates = [] if fans.through_pile else [mode for mode in candidates if mode not in PILE_MODES]
-    so_far = Advice.model_construct(modes=list(verdicts.values()))  # type: ignore[call-arg]  # danger needs no more
-    pressing = is_in_danger(seen, clearance, so_far) or is_over_storage_limit(seen)
+    pressing = is_in_danger(seen, clearance, verdicts.values()) or is_over_storage_limit(seen)
     mode = _choose(candidates, probabilities, fans, pressing=pressing)
 
     season, blocks = None, []

@@ -1,5 +1,6 @@
 """Rolls the mode rules forward over the hours ahead, while the twin cools the pile."""
 
+import math
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -37,21 +38,34 @@ class Prospect:
     advised: Mode | None  # what the rules allow now, on the measured air
     last_stop: Stop | None
     settings: AdviceSettings
+    wetting_room_pct: float = math.inf  # the same room for conditioning, which keeps to it in its thinnest layer
+    wetting_hours: float = math.inf  # the most that it may have
 
 
 def roll(prospect: Prospect, left_out: Container[int] = ()) -> list[FanHour]:
-    """Every hour that the rules would use. Cooling skips those `left_out`, unless another mode is needed by then."""
+    """Every hour that the rules would use. Cooling skips those `left_out`, unless there is danger by then."""
     pile, stop, settings, airs = prospect.pile, prospect.last_stop, prospect.settings, prospect.airs
     hours: list[FanHour] = []
     running: Mode | None = None
     twin, has_other_modes = prospect.twin, any(not MODES[mode].lowers_temperature for mode in prospect.modes)
 
-    def pressed() -> bool:
-        others = (MODES[mode] for mode in prospect.modes if not MODES[mode].lowers_temperature)
-        return any(rules.need(pile, False, settings).met for rules in others)
+    def waits(mode: Mode, air: Air) -> bool:
+        """In an hour that is left out. Cooling that is held back keeps the fans off for conditioning too."""
+        planned = [MODES[each] for each in prospect.modes]
+        if MODES[mode].averts_danger or any(r.averts_danger and r.need(pile, False, settings).met for r in planned):
+            return False
+        cooling = (rules for rules in planned if rules.lowers_temperature)
+        return MODES[mode].lowers_temperature or any(rules.may_run(pile, air, False, settings) for rules in cooling)
+
+    def is_wet_enough() -> bool:
+        if sum(MODES[hour.mode].adds_water for hour in hours) >= prospect.wetting_hours:
+            return True
+        return twin is not None and twin.gains_pct.max() >= prospect.wetting_room_pct
 
     def suits(mode: Mode, index: int, is_running: bool) -> bool:
-        if (air := airs[index]) is None or (index in left_out and MODES[mode].lowers_temperature and not pressed()):
+        if (air := airs[index]) is None or (index in left_out and waits(mode, air)):
+            return False
+        if index and MODES[mode].adds_water and is_wet_enough():
             return False
         return MODES[mode].may_run(pile, air, is_running, settings)
 

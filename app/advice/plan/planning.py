@@ -4,10 +4,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from app.advice.advice import Advice
 from app.advice.clearance import Clearance
 from app.advice.decision.holding import is_in_danger, is_over_storage_limit
 from app.advice.decision.recommendation import closure_ahead, unchecked_guards
+from app.advice.decision.wetting import wetting_limit_pct, wetting_of
 from app.advice.observation import HOUR, Observation
 from app.advice.pile import Air, Pile
 from app.advice.plan.cheapest import Week
@@ -23,6 +26,7 @@ from app.advice.plan.wishing import wish_of
 from app.advice.plan.year_ahead import YearAhead, year_ahead
 from app.advice.reasons import Reason
 from app.advice.rules.modes import MODES, PILE_MODES
+from app.advice.rules.verdicts import Wetting
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
 from app.advice.summer.summer import Bars
@@ -73,9 +77,11 @@ def plan_fans(
         reasons = barred or [Reason.of("plan_nothing_needed"), *reasons]
     else:
         advised = next((mode for mode in needed if mode == advice.mode), None)
-        stepped, in_danger = hourly_pile(twin) if twin and sets else None, is_in_danger(seen, clearance, advice)
+        stepped, in_danger = hourly_pile(twin) if twin and sets else None, is_in_danger(seen, clearance, advice.modes)
         room_pct = None if in_danger else _room_pct(pile, twin)
         prospect = Prospect(first_hour, airs, pile, stepped, room_pct, needed, advised, advice.last_stop, settings)
+        if (wetting := wetting_of(advice.modes)) and any(MODES[mode].adds_water for mode in needed):
+            prospect = _keeping_to(wetting, prospect, twin)
         latitude = Latitude(in_danger or is_over_storage_limit(seen), running is not None, may_hold)
         sets = _free_sets(sets, running if may_hold else advice.fans, situation.max_power_kw)
         weeks = [Week(prospect, fans, year, situation.zone) for fans in sets if year]
@@ -163,6 +169,16 @@ def _room_pct(pile: Pile, twin: Twin | None) -> float | None:
     if pile.moisture_pct is None or twin is None or twin.moisture_pct is None:
         return None
     return max(pile.safe_moisture_pct - twin.moisture_pct, 0)
+
+
+def _keeping_to(wetting: Wetting, prospect: Prospect, twin: Twin | None) -> Prospect:
+    """The plan starts from the layers that the advice goes by, and ends conditioning where the advice will."""
+    if wetting.hours_left is not None:
+        return replace(prospect, wetting_hours=wetting.hours_left)
+    if not (prospect.twin and twin and (mean_pct := twin.moisture_pct)):
+        return prospect
+    stepped = prospect.twin.with_gains(np.array(wetting.moisture_pct) - mean_pct)
+    return replace(prospect, twin=stepped, wetting_room_pct=wetting_limit_pct(prospect.pile) - mean_pct)
 
 
 def _free_sets(sets: list[FanSet], in_use: FanSetName | None, max_power_kw: float | None) -> list[FanSet]:

@@ -30,6 +30,8 @@ class ModeRules:
     air_spent: Callable[[Pile, Air, bool], Reason | None] = lambda pile, air, run_is_logged: None
     max_sample_age_days: int | None = None
     lowers_temperature: bool = False  # that is its aim: it has a target and an energy limit, and can wait for cold air
+    averts_danger: bool = False  # its need never waits for a price
+    adds_water: bool = False  # that is its aim, so it must end before any layer is too wet
 
     @property
     def crosses_pile(self) -> bool:
@@ -70,6 +72,7 @@ ANTI_CONDENSATION = ModeRules(
     need=needs.anti_condensation,
     air_limits=permits.for_anti_condensation,
     worth_waiting_for=lambda pile, air_c: air_c <= pile.coldest_c,
+    averts_danger=True,
 )
 DRYING = ModeRules(
     name="dehumidification",
@@ -79,6 +82,7 @@ DRYING = ModeRules(
     worth_waiting_for=lambda pile, air_c: not permits.drying_obstacles(pile),
     obstacles=permits.drying_obstacles,
     suits=permits.may_be_shallow,
+    averts_danger=True,
 )
 HEADSPACE_AIRING = ModeRules(
     name="heat_dissipation",
@@ -98,7 +102,8 @@ CONDITIONING = ModeRules(
     obstacles=permits.moisture_obstacles,
     suits=permits.may_be_shallow,
     max_rh_pct=lambda settings: settings.max_conditioning_rh_pct,
-    max_sample_age_days=7,  # only a sample shows when to stop adding water
+    max_sample_age_days=7,  # only a sample shows that the goal is reached
+    adds_water=True,
 )
 
 # In the rules' order of preference.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field
 
 from app.advice.conditions import Condition, Unit
 from app.advice.reasons import Reason
@@ -17,10 +17,24 @@ class ModePermit(BaseModel):
     reasons: list[Reason] = Field(description="If allowed, every limit; otherwise those that are not met")
 
 
+class Wetting(BaseModel):
+    """What conditioning has done to this lot. Each hour's advice hands it on to the next."""
+
+    since: AwareDatetime
+    sample_time: AwareDatetime = Field(description="Of the sample that the estimate rests on")
+    sample_pct: float
+    moisture_pct: list[float] = Field(description="Estimated, in thin layers from where the air comes in")
+    advised_pct: list[float] | None = Field(None, description="The same, if every go-ahead was followed")
+    unfollowed_h: float = Field(0, description="Hours of conditioning that the estimate lacks")
+    hours_left: float | None = Field(None, description="Set while nothing can be estimated")
+    bar: Reason | None = Field(None, description="Why it must not go on")
+
+
 class ModeVerdict(ModePermit):
     needed: bool
     need: Reason = Field(description="Why it is needed, or is not")
     usable: bool = Field(True, description="False if this house could never use it, as its facts stand")
+    wetting: Wetting | None = Field(None, description="For conditioning, once the warehouse has a target moisture")
 
 
 def permit_of(mode: Mode, conditions: Sequence[Condition]) -> ModePermit:

@@ -1,5 +1,9 @@
 """The sentences about what the fans are doing to the pile, or would do."""
 
+_IS_WET = (
+    " is estimated to hold {moisture_pct} % moisture, so more conditioning could take it past the safe {safe_pct} %. "
+    "Sample that layer on its own."
+)
 FAN_EFFECT_TEMPLATES = {
     # During a run
     "front": (
@@ -22,6 +26,16 @@ FAN_EFFECT_TEMPLATES = {
     "moisture_moved": (
         "After the fan runs the grain is estimated to hold {estimate_pct} % moisture. The advice goes by the sampled "
         "{moisture_pct} %: take a new sample."
+    ),
+    # Why conditioning ends
+    "wet_bottom_layer": "The bottom layer" + _IS_WET,
+    "wet_top_layer": "The top layer" + _IS_WET,
+    "wet_middle_layer": "The middle of the pile" + _IS_WET,
+    "wet_inlet_layer": "The layer where the air comes in" + _IS_WET,
+    "wet_outlet_layer": "The layer where the air leaves" + _IS_WET,
+    "conditioned_blindly": (
+        "Conditioning has had {hours} hours, and how wet they have left the layer where the air comes in cannot be "
+        "estimated. Sample that layer on its own, and check that the tonnes and the fans' airflow are entered."
     ),
     # What if
     "no_go_ahead": "This is a prediction, not a go-ahead. When the hours come, the advice decides.",

@@ -15,7 +15,7 @@ from app.advice.clearance import Clearance
 from app.advice.observation import Observation
 from app.advice.pile import Pile
 from app.advice.reasons import Reason
-from app.advice.rules.modes import ANTI_CONDENSATION, COOLING, MODES, PILE_MODES
+from app.advice.rules.modes import ANTI_CONDENSATION, CONDITIONING, COOLING, MODES, PILE_MODES
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
 from app.advice.summer.cold_core import cold_core
@@ -38,6 +38,7 @@ class Summer:
     last_equipment: Sequence[EquipmentAdvice] = ()
     last_sealing: SummerSealing | None = None
     is_cooling: bool = False  # by a go-ahead that still stands
+    conditioning_bar: Reason | None = None
 
     @property
     def pile(self) -> Pile | None:
@@ -71,7 +72,7 @@ class Summer:
     @cached_property
     def lasting_bars(self) -> Bars:
         """Those that the fan plan keeps to as well."""
-        bars: Bars = {}
+        bars: Bars = {CONDITIONING.name: self.conditioning_bar} if self.conditioning_bar else {}
         if self.situation.facts.headspace_fan_m3_h == 0:
             bars |= {mode: Reason.of("no_headspace_fans") for mode in MODES if mode not in PILE_MODES}
         if self.sealing and not self._has_real_need:

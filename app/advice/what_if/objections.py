@@ -89,8 +89,11 @@ def _limit_passed(assessment: Assessment, pile: Pile, air: Air, running: bool) -
     needed = [verdict.mode for verdict in assessment.advice.modes if verdict.needed and verdict.mode in PILE_MODES]
     passed = []
     for mode in needed or [COOLING.name]:
+        if MODES[mode].adds_water and (bar := assessment.summer.conditioning_bar):
+            passed.append(bar)
+            continue
         unmet = [limit for limit in MODES[mode].permits(pile, air, running, assessment.settings) if not limit.met]
         if not unmet:
             return None
-        passed.append(unmet[0])
-    return passed[0].reason
+        passed.append(unmet[0].reason)
+    return passed[0]
