@@ -52,7 +52,7 @@ class HourlyPile:
     @property
     def gains_pct(self) -> Floats:
         """(cell,) from the inlet on: how far each lies above the whole pile's moisture at the start."""
-        return np.array([pct for _, pct in self._cells]) - self._column.start_pct
+        return np.array([pct - self._column.start_pct for _, pct in self._cells])
 
     def with_gains(self, gains_pct: Floats) -> "HourlyPile":
         start_pct, moisture_pct = self._column.start_pct, self._column.start_pct + gains_pct
