@@ -183,12 +183,11 @@ def _inside_c(situation: Situation, span: timedelta) -> Floats:
 
 
 def valid_sample(situation: Situation, settings: AdviceSettings) -> MoistureSample | None:
-    """After a top-up, wet grain is still wet, but dry grain may have had wet grain put on it."""
-    sample, history, facts = last_sample(situation.log, situation.now), situation.history, situation.facts
+    """After a top-up, or days on which the house looked empty, wet grain may still be there, and so may wetter."""
+    sample, history = last_sample(situation.log, situation.now), situation.history
     if sample is None or situation.now - sample.time > settings.max_moisture_age_days * DAY:
         return None
-    for index in np.flatnonzero(situation.empty_days)[-1:]:
-        if history and sample.time.astimezone(situation.zone).date() < history.day(index):
-            return None
-    is_dry = sample.moisture_pct <= safe_moisture_pct(facts)
-    return None if is_dry and loadings_since(sample, situation.log) else sample
+    empty_on = [history.day(index) for index in np.flatnonzero(situation.empty_days)[-1:]] if history else []
+    looked_empty = any(sample.time.astimezone(situation.zone).date() < day for day in empty_on)
+    is_dry = sample.moisture_pct <= safe_moisture_pct(situation.facts)
+    return None if is_dry and (looked_empty or loadings_since(sample, situation.log)) else sample

@@ -185,11 +185,14 @@ class Situation:
         return find_lots(self.log, self.now)
 
     @cached_property
+    def oldest_loading(self) -> Handling | None:
+        """That of the oldest grain that may be left; None if it is older than the log."""
+        return next((lot.loading for lot in reversed(self.lots) if lot.surely_new), self.lots[0].loading)
+
+    @cached_property
     def filled_on(self) -> date | None:
-        """When the oldest grain that may be left was loaded, or the day after the house was last seen empty."""
-        history, known = self.history, self.ageing
-        sure = (lot.loading for lot in reversed(self.lots) if lot.surely_new)
-        loading = next(sure, self.lots[0].loading)
+        """When the oldest loading ended, or the day after the house was last seen empty if that is later."""
+        history, known, loading = self.history, self.ageing, self.oldest_loading
         days = [min(loading.end or self.now, self.now).astimezone(self.zone).date()] if loading else []
         if history:
             days += [history.day(index + 1) for index in np.flatnonzero(self.empty_days)[-1:]]

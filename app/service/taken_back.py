@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from app.advice.alerts.findings import Finding
 from app.advice.alerts.kinds import ALERT_KINDS
 from app.advice.assess import Memory, assess, follow_alerts
+from app.advice.decision.wetting import wetting_of, with_wetting
 from app.advice.observation import DAY, HOUR
 from app.advice.situation import Situation
 from app.grain.log import Handling, MoistureSample, Period, as_it_counts, start_of
@@ -50,9 +51,11 @@ def without_taken_back(
     if wrong and last.mode == "none":  # after a go-ahead, rightly given or not, the fans are taken to be on
         since = min(since for _, since in wrong)
         hours = [last.time - before_h * HOUR for before_h in range(ADVICE_RUN_UP_H, -1, -1)]
+        wetting = wetting_of(last.modes)  # the water that earlier go-aheads put in is not taken back
         last = advice_before(connection, warehouse_id, since)
         for moment in (hour for hour in hours if hour >= since):
             last = assess(at(moment), Memory(findings, last), *settings).advice
+        last = last and with_wetting(last, wetting)
     return Memory(findings, last)
 
 

@@ -105,8 +105,8 @@ def _is_wanted(situation: Situation) -> bool:
 
 def _of_this_lot(situation: Situation, last: Advice | None) -> Wetting | None:
     """Only a logged loading counts: a shallow pile that has had much air can look like an empty house."""
-    wetting, filled = wetting_of(last.modes) if last else None, situation.lot.last_filled
-    return None if wetting and filled and filled > wetting.since else wetting
+    wetting, loading = wetting_of(last.modes) if last else None, situation.oldest_loading
+    return None if wetting and loading and loading.start > wetting.since else wetting
 
 
 def _advised_h(situation: Situation, last: Advice | None) -> float:
@@ -152,10 +152,10 @@ def _blown(twin: Twin, moisture_pct: Floats, hours: float, air_c: float, rh_pct:
 
 
 def _by_hours(wetting: Wetting, situation: Situation, pile: Pile) -> Wetting:
-    now, filled = situation.now, situation.lot.last_filled
+    now, loading = situation.now, situation.oldest_loading
     runs = [run for run in situation.log if isinstance(run, FanRun) and run.mode == CONDITIONING.name]
     logged = FanHours([(to_hours(run.start), to_hours(run.end or now)) for run in runs])
-    hours = max(wetting.unfollowed_h, logged.between(to_hours(filled) if filled else 0, to_hours(now)))
+    hours = max(wetting.unfollowed_h, logged.between(to_hours(loading.start) if loading else 0, to_hours(now)))
     left_h = max(BLIND_H_PER_PCT * (wetting_limit_pct(pile) - max(wetting.moisture_pct)) - hours, 0)
     bar = _wet_bar(wetting) or (None if left_h else Reason.of("conditioned_blindly", hours=round(hours)))
     return wetting.model_copy(update={"hours_left": left_h, "bar": bar})

@@ -85,7 +85,7 @@ def test_the_bar_outlasts_new_samples_and_a_failing_twin_but_not_the_lot():
         advice = assessed(later, barred, has_twin=has_twin).advice
         assert (advice.action, advice.reasons[0].code) == ("keep_closed", "wet_inlet_layer")
     log = [
-        Handling(kind=kind, start=NOW + days * DAY, end=NOW + days * DAY + HOUR)
+        Handling(kind=kind, start=NOW + days * DAY, end=NOW + days * DAY + 14 * HOUR)
         for days, kind in ((1, "unloading"), (2, "loading"))
     ]
     assert wetting_of(assessed(humid(72, sampled_h=71, log=log), barred).advice.modes).bar is None
