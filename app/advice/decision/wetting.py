@@ -104,9 +104,10 @@ def _is_wanted(situation: Situation) -> bool:
 
 
 def _of_this_lot(situation: Situation, last: Advice | None) -> Wetting | None:
-    """Only a logged loading counts: a shallow pile that has had much air can look like an empty house."""
+    """Only a logged unloading and loading count: a shallow pile that has had much air can look like an empty house."""
     wetting, loading = wetting_of(last.modes) if last else None, situation.oldest_loading
-    return None if wetting and loading and loading.start > wetting.since else wetting
+    unloaded = (each.start for lot in situation.lots for each in lot.unloadings)
+    return None if wetting and loading and any(wetting.since < at < loading.start for at in unloaded) else wetting
 
 
 def _advised_h(situation: Situation, last: Advice | None) -> float:

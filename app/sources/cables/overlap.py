@@ -1,6 +1,7 @@
 """Compares unknown cables with stored ones on the days that both were read. The same cables read the same."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ def find_overlap(
     if since_s > until_s:
         return Overlap()
     stored = {
-        time_s: {_plain(values_c) for place, values_c in scan.items() if place in absent}
+        time_s: Counter(_plain(values_c) for place, values_c in scan.items() if place in absent)
         for time_s, scan in house.readings(since_s - DAY_S, until_s + DAY_S).items()
     }
     times_s = sorted(stored)
@@ -39,10 +40,11 @@ def find_overlap(
 
     shares_days, repeated = False, []
     for time_s, scan in read(since_s, until_s).items():
-        cables = [_plain(values_c) for mention, values_c in scan.items() if mention in new]
+        cables = Counter(_plain(values_c) for mention, values_c in scan.items() if mention in new)
         shares_days |= bool(cables and near(time_s, DAY_S))
         if same_scan := [stored[each] for each in near(time_s, ONE_SCAN_S) if stored[each]]:
-            repeated += [any(cable in known for known in same_scan) for cable in cables]
+            distinct = (cable for cable, count in cables.items() if count == 1)  # in even grain, many cables read alike
+            repeated += [any(known[cable] == 1 for known in same_scan) for cable in distinct]
     return Overlap(shares_days, sum(repeated) >= FEWEST_REPEATS and sum(repeated) > len(repeated) / 2)
 
 

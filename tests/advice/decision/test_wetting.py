@@ -89,6 +89,7 @@ def test_the_bar_outlasts_new_samples_and_a_failing_twin_but_not_the_lot():
         for days, kind in ((1, "unloading"), (2, "loading"))
     ]
     assert wetting_of(assessed(humid(72, sampled_h=71, log=log), barred).advice.modes).bar is None
+    assert wetting_of(assessed(humid(72, sampled_h=71, log=log[1:]), barred).advice.modes).bar is not None
 
 
 def test_a_run_that_is_logged_afterwards_counts_although_a_sample_followed():

@@ -191,6 +191,21 @@ def test_a_silo_may_come_in_parts(depot, labels):
     assert_in_place(depot, 3)
 
 
+def test_even_grain_in_whole_degrees_does_not_pass_for_repeated_cables(depot):
+    field_c = (12 + 0.4 * np.arange(6) + np.random.default_rng(0).normal(0, 0.3, (16, 6))).round()
+    records = [
+        {"warehouse": HOUSE, "time": f"2024-06-0{day} 09:00", "cable": f"K{cable + 1:02}", "sensor": sensor + 1}
+        | {"temperature": value_c}
+        for (cable, sensor), value_c in np.ndenumerate(field_c)
+        for day in (1, 2, 3)
+    ]
+    half = len(records) // 2
+    push(depot, records[:half])
+    push(depot, records[half:])
+    with pytest.raises(InputError, match="the labels may have changed"):
+        push(depot, [each | {"cable": each["cable"].replace("K", "L")} for each in records])
+
+
 def test_further_cables_come_together_with_the_others(depot):
     push(depot, table([1, 2], "ids", ALL[:4]))
     with pytest.raises(InputError, match="import them together"):
