@@ -17,11 +17,11 @@ from app.advice.reasons import Reason
 from app.advice.rules.permits import rain_guard
 from app.advice.settings import AdviceSettings
 from app.advice.situation import Situation
-from app.grain.buried import SURE_SCANS, rests_on_freed_sensors
 from app.grain.clock import to_datetime, wall_time
 from app.grain.log import HANDLED, Handling, Period, UnconfirmedSealing
 from app.grain.quality.air import check_air
 from app.grain.quality.scans import CheckedScans
+from app.grain.unloading import SURE_SCANS, rests_on_freed_sensors
 
 FIRE_C = 60.0
 CLOCK_SLACK = HOUR
@@ -144,7 +144,7 @@ def _level_is_unknown(situation: Situation, seen: Observation) -> bool:
     history, buried_c = situation.history, seen.buried_c
     if history is None or buried_c is None or situation.empty_days[-1]:
         return False
-    return rests_on_freed_sensors(history, situation.unloaded_on, buried_c)
+    return rests_on_freed_sensors(history, situation.unloadings, buried_c)
 
 
 def _air_doubts(situation: Situation, seen: Observation, settings: AdviceSettings) -> list[Reason]:

@@ -15,7 +15,6 @@ from app.advice.reading_doubts import ReadingDoubts
 from app.advice.reasons import Reason
 from app.grain.ageing import Ageing
 from app.grain.arrays import Flags, Floats
-from app.grain.buried import buried_after
 from app.grain.clock import lies_south
 from app.grain.daily import DailyHistory
 from app.grain.facts import WarehouseFacts
@@ -27,6 +26,7 @@ from app.grain.places.geometry import Geometry
 from app.grain.places.layout import Layout
 from app.grain.quality.scans import CheckedScans, geometry_of
 from app.grain.readings import AirReadings
+from app.grain.unloading import Unloading, buried_after
 from app.rounding import rounded
 from app.simulate.climate import Region
 from app.twin.learned import Learned
@@ -148,13 +148,18 @@ class Situation:
     @cached_property
     def buried(self) -> Flags:
         """(row, column, layer): the sensors that exist and lie in the grain; none without a history."""
-        return buried_after(self.history, self.unloaded_on) if self.history else np.zeros(self.scans.grid, bool)
+        return buried_after(self.history, self.unloadings) if self.history else np.zeros(self.scans.grid, bool)
 
     @cached_property
-    def unloaded_on(self) -> list[date]:
-        """The last day of each finished unloading of this lot."""
-        ends = (each.end for each in self.lots[-1].unloadings if each.end and each.end <= self.now)
-        return [end.astimezone(self.zone).date() for end in ends]
+    def unloadings(self) -> list[Unloading]:
+        """The finished ones since the oldest loading. A small loading after one need not cover what it freed."""
+        loading, zone = self.oldest_loading, self.zone
+        return [
+            Unloading(each.start.astimezone(zone).date(), each.end.astimezone(zone).date())
+            for lot in self.lots
+            for each in lot.unloadings
+            if each.end and each.end <= self.now and (loading is None or each.start >= loading.start)
+        ]
 
     @cached_property
     def grain_shares(self) -> Floats:

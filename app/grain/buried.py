@@ -1,7 +1,5 @@
 """Which sensors lie in the grain: cables are often longer than the pile is deep, so top points hang in the air."""
 
-from collections.abc import Sequence
-from datetime import date
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +25,6 @@ FIRST_TRUST_C2 = 1.0  # in the verdict by jitter, as one move of the air by 1 °
 LEAST_TRUST_C2 = 0.02  # added at every scan, so that air that stands still changes no verdict
 AIR_WITNESSES = 3  # the fewest cables whose tops tell how the air moves, if there are so many
 STUCK_DAYS = 21  # the grain's surface never keeps one value for so long
-SURE_SCANS = 8  # daily ones since an unloading, by which the freed sensors have shown themselves
-FREED_CHANGE_C = 1.0
-MEAN_DOUBT_C = 0.5  # by which they may move the mean without withholding a go-ahead
 SILENT_DAYS = 3  # for which a silent sensor keeps its own verdict
 
 
@@ -48,42 +43,6 @@ def buried_sensors(history: DailyHistory) -> Flags:
     In a silo, clear movement with the air outweighs both rules. A place without a sensor is not buried.
     """
     return np.array(buried_by_scan(history)[-1])
-
-
-def buried_after(history: DailyHistory, unloaded_on: Sequence[date]) -> Flags:
-    """Like `buried_sensors`, for a house from which grain was taken on those days.
-
-    What a sensor did before then no longer shows that it is buried, so the later scans are also judged alone.
-    """
-    buried, (settled, fresh) = buried_sensors(history), _days_after(history, unloaded_on, MIN_SCANS)
-    for first in settled[-1:] + fresh[-1:]:
-        if history.scanned[first:].any() and (left := buried & buried_sensors(history.cut(first, len(history)))).any():
-            buried = left
-    return buried
-
-
-def rests_on_freed_sensors(history: DailyHistory, unloaded_on: Sequence[date], buried_c: Floats) -> bool:
-    """Whether the grain's mean depends on sensors that a recent unloading may have freed, unnoticed so far.
-
-    Such a one has changed since or reads as the air does, like all above it. `buried_c` is NaN for those in the air.
-    """
-    if not (fresh := _days_after(history, unloaded_on, SURE_SCANS)[1]):
-        return False
-    before = np.flatnonzero(history.scanned[: fresh[0] - 1])
-    before_c, buried = history.filled_c[before[-1]] if len(before) else np.nan, np.isfinite(buried_c)
-    kept_still = np.abs(buried_c - before_c) <= FREED_CHANGE_C
-    like_air = np.abs(buried_c - _air_c(history)[-1]) < NEAR_AIR_C
-    sure = np.logical_or.accumulate(kept_still & ~like_air, axis=-1) & buried
-    if not sure.any():
-        return not kept_still[buried].all()  # grain at the air's temperature reads alike, wherever its surface lies
-    return bool(abs(history.geometry.mean(buried_c, buried) - history.geometry.mean(buried_c, sure)) > MEAN_DOUBT_C)
-
-
-def _days_after(history: DailyHistory, unloaded_on: Sequence[date], scans: int) -> tuple[list[int], list[int]]:
-    """The index of the day after each unloading in the history: those with so many scans since, and the others."""
-    firsts = sorted((day - history.first_day).days + 1 for day in unloaded_on if day >= history.first_day)
-    settled = [first for first in firsts if history.scanned[first:].sum() >= scans]
-    return settled, firsts[len(settled) :]
 
 
 def grain_blocks(history: DailyHistory) -> Flags:
@@ -226,7 +185,7 @@ def _usually_in_air(history: DailyHistory) -> tuple[Flags, Flags]:
     days = days[days > days[-1] - MEMORY_DAYS]
     fields_c, bottom = history.filled_c[days], geometry.layers[-1]
     seen = geometry.fitted & (np.isfinite(history.measured_c[days]) | (not geometry.is_round))
-    air_c = _air_c(history)[days]
+    air_c = nearest_air_c(history)[days]
     reads_like_air = _reads_like_air(fields_c, air_c, fields_c[..., bottom, None], seen)
     if len(days) < MIN_SCANS:
         return reads_like_air, np.asarray(seen.any(0))
@@ -234,7 +193,8 @@ def _usually_in_air(history: DailyHistory) -> tuple[Flags, Flags]:
     return np.where(judged, jitters, reads_like_air), judged
 
 
-def _air_c(history: DailyHistory) -> Floats:
+def nearest_air_c(history: DailyHistory) -> Floats:
+    """By day: the headspace's, or else the outside air's."""
     return np.where(np.isnan(history.inside_c), history.outside_c, history.inside_c)
 
 

@@ -37,11 +37,15 @@ class LogRecord(BaseModel):
     end_unconfirmed: bool = Field(description="The sealing's end is only a plan, so the house still counts as sealed")
 
 
-def load_log(connection: sa.Connection, warehouse_id: str, *, withdrawn: bool = False) -> list[LogRecord]:
+def load_log(
+    connection: sa.Connection, warehouse_id: str, *, withdrawn: bool = False, kinds: Collection[str] = ()
+) -> list[LogRecord]:
     """Oldest first."""
     query = log_entries.select().filter_by(warehouse_id=warehouse_id).order_by("start", "id")
     if not withdrawn:
         query = query.filter_by(withdrawn_at=None)
+    if kinds:
+        query = query.where(_KIND.in_(kinds))
     return [LogRecord.model_validate(row) for row in as_dicts(connection.execute(query))]
 
 

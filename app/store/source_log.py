@@ -22,6 +22,7 @@ from app.store.warehouses import register
 Spans = dict[datetime, datetime | None]  # the end of each period, by its start
 FOR_EVER = datetime.max.replace(tzinfo=UTC)
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
+AUTHOR_PREFIX = "source:"
 _LOGGED_AS = {"headspace_fan_run": {"kind": "fan_run", "mode": "heat_dissipation"}}
 
 
@@ -32,7 +33,7 @@ class SourceLog:
         register(connection, warehouse_id)
         self._connection, self._warehouse_id, self._kind = connection, warehouse_id, kind
         self._feed = Feed.of(warehouse_id, source, kind)
-        self._author = f"source:{self._feed.source}"
+        self._author = AUTHOR_PREFIX + self._feed.source
         self._key = f"{hashlib.sha256(source.encode()).hexdigest()[:16]}:{kind}"
         self.changes = 0
         self._new: list[tuple[LogEntry, bool]] = []  # entered together, since a file may have thousands

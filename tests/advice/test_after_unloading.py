@@ -62,3 +62,35 @@ def test_their_jitter_ends_the_doubt():
 @pytest.mark.parametrize("inside_c", [20, 12])
 def test_an_unloading_that_frees_no_sensor_withholds_nothing(inside_c):
     assert advice_for(scene(inside_c=inside_c, log=[unloading(NOW)])).mode == "cooling"
+
+
+def steady_house(fields_c, inside_c, unloaded_before=-1, every_days=1):
+    times = [NOW - ago * every_days * DAY for ago in range(len(fields_c) - 1, -1, -1)]
+    fields_c = ACROSS_C + np.reshape(fields_c, (-1, 1, 1, 4))
+    scans, air = scans_of(times, fields_c), air_of(NOW, np.full(48, 0.0), 40, inside_c)
+    situation = scene(log=[unloading(times[unloaded_before])])
+    return replace(situation, scans=scans, air=air, history=daily_history(scans, air, ZONE))
+
+
+def test_a_warm_top_layer_that_did_not_jump_stays_in_the_grain():
+    situation = steady_house([[26.0, 20, 15, 12]] * 30, inside_c=26)
+    assert situation.buried.all()
+    assert codes(advice_for(situation).reasons)[0] == "level_unknown"
+
+
+@pytest.mark.parametrize(("every_days", "rise_c", "unloaded_before"), [(1, 0.3, -6), (7, 1.4, -1), (7, 1.4, -3)])
+def test_grain_that_goes_on_warming_is_still_cooled(every_days, rise_c, unloaded_before):
+    fields_c = np.full(4, 12.0) + rise_c * np.arange(12)[:, None]
+    situation = steady_house(fields_c, 5, unloaded_before, every_days)
+    assert "level_unknown" not in codes(cleared(situation)[1].refusals)
+
+
+def test_a_small_loading_afterwards_does_not_cover_the_freed_sensors():
+    situation = flat_house(1, 20, inside_c=20)
+    top_up = Handling(kind="loading", start=NOW - 20 * HOUR, end=NOW - 19 * HOUR)
+    assert advice_for(replace(situation, log=[*situation.log, top_up])).grain_c == pytest.approx(10, abs=0.1)
+
+
+def test_sensors_that_were_freed_early_in_a_long_unloading_have_jumped_too():
+    long = Handling(kind="unloading", start=NOW - 3 * DAY - HOUR, end=NOW - DAY)
+    assert advice_for(replace(flat_house(3, 20, inside_c=20), log=[long])).grain_c == pytest.approx(10, abs=0.1)

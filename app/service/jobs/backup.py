@@ -12,8 +12,9 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
-from app.errors import ConflictError, GranairError, InputError
+from app.errors import ConflictError, GranairError, InputError, UnavailableError
 from app.service.depot import Depot
 from app.store.database import Store
 from app.store.operations.copying import copy_store
@@ -48,7 +49,11 @@ def write_backup(depot: Depot, path: Path) -> list[str]:
                 f"{path} holds warehouse {min(lost)!r}, which {depot.store} lacks, so it is left as it is"
             )
         with _scratch_store(folder) as copy, depot.store.read() as source, copy.write() as target:
-            copy_store(source, target)
+            try:
+                copy_store(source, target)
+            except (sa.exc.DBAPIError, ValueError) as error:  # the fault may be at either end
+                cause = getattr(error, "orig", error)
+                raise UnavailableError(f"the store {depot.store} cannot be copied to {path.parent}: {cause}") from error
             saved, models = warehouse_ids(target), model_files(target)
         draft = folder / "backup.zip"
         draft.touch(0o600)
@@ -73,14 +78,16 @@ def restore_backup(depot: Depot, path: Path, *, replace: bool = False) -> Restor
             raise ConflictError(f"the store {depot.store} is not empty; --replace saves it and then replaces it")
         _unpack(path, folder)
         with _scratch_store(folder) as copy, copy.read() as source:
-            before = save_before(depot, "restore") if occupied else None
-            for model in folder.glob("models/*.safetensors"):
-                model.replace(depot.models_folder / model.name)
+            with _unless_unreadable():
+                before = save_before(depot, "restore") if occupied else None
             with depot.store.write() as target:
-                safeguards = Safeguards.of(target)
+                with _unless_unreadable():
+                    safeguards = Safeguards.of(target, datetime.now(UTC))
+                for model in folder.glob("models/*.safetensors"):
+                    model.replace(depot.models_folder / model.name)
                 copy_store(source, target)
                 end_all_sessions(target)
-                gas_kept_in = safeguards.put_back(target, datetime.now(UTC))
+                gas_kept_in = safeguards.put_back(target)
                 keys = [key for key in list_keys(target) if not key.revoked_at]
             return Restored(warehouse_ids(source), keys, gas_kept_in, before)
 
@@ -122,6 +129,18 @@ def write_scheduled_backup(depot: Depot, now: datetime) -> None:
     earlier = [path for path in earlier if path != newest]
     for path in earlier[: max(len(earlier) + 1 - max(depot.settings.backups_kept, 1), 0)]:
         path.unlink()
+
+
+@contextmanager
+def _unless_unreadable() -> Iterator[None]:
+    try:
+        yield
+    except (UnavailableError, ValidationError) as error:
+        cause = "a record of gas in the store is damaged" if isinstance(error, ValidationError) else error
+        raise UnavailableError(
+            f"{cause}. Nothing was changed. In place of a damaged store, restore into an empty one: "
+            f"move {STORE_NAME} and its -wal and -shm files away, or name a new MySQL database"
+        ) from error
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import pytest
 
 from app.advice.gas import gas_in
 from app.errors import ConflictError, InputError
-from app.grain.log import GasTest, Sealing
+from app.grain.log import GasTest, MoistureSample, Sealing
 from app.service.depot import Depot
 from app.service.jobs import backup
 from app.service.settings import Settings
@@ -15,7 +15,7 @@ from app.store.log import add_entry, load_log, withdraw
 from app.store.operations.keys import create_key, find_key, revoke_key
 from app.store.operations.sessions import end_session, find_session, open_session
 from app.store.source_log import SourceLog
-from app.store.tables import metadata
+from app.store.tables import log_entries, metadata
 from tests.houses import DAY, NOON, add_house, this_hour
 from tests.lived_in import live_in
 
@@ -189,3 +189,59 @@ def test_a_restore_opens_no_house_that_was_known_to_be_under_gas(depot, store_ki
         SourceLog(connection, "new", "plant", "fumigation").put_periods({ended.start: ended.end})
         assert [record.entry for record in load_log(connection, "new")] == [ended]
         assert [record.entry for record in load_log(connection, "prolonged")] == [going_on]
+
+
+def plant(connection):
+    return SourceLog(connection, "a", "plant", "fumigation")
+
+
+@pytest.mark.parametrize("doubt", ["keeper", "plan"])
+def test_after_a_restore_a_source_ends_no_sealing_that_was_known_to_go_on(depot, granair, doubt):
+    now = this_hour()
+    start, end = now - 20 * DAY, now - 15 * DAY
+    add_house(depot, "a", now, days=2)
+    with depot.store.write() as connection:
+        plant(connection).put_periods({start: None})
+    granair("backup", "old.zip")
+    with depot.store.write() as connection:
+        plant(connection).put_periods({start: end})
+        [ended] = load_log(connection, "a")
+        if doubt == "keeper":
+            add_entry(connection, "a", Sealing(kind="fumigation", start=start), "keeper", corrects_id=ended.id)
+        else:  # the end was still to come when it arrived
+            connection.execute(log_entries.update().filter_by(id=ended.id).values(end_unconfirmed=True))
+    sealed = gas_codes(depot, "a")
+    granair("restore", "old.zip", "--replace")
+    with depot.store.write() as connection:
+        plant(connection).put_periods({start: end})
+    assert gas_codes(depot, "a") == sealed != []
+
+
+def test_a_source_of_on_and_off_can_end_a_sealing_that_a_restore_kept(depot, granair):
+    now = this_hour()
+    add_house(depot, "a", now, days=2)
+    granair("backup", "old.zip")
+    with depot.store.write() as connection:
+        plant(connection).put_states({now - 5 * DAY: "on"})
+    granair("restore", "old.zip", "--replace")
+    with depot.store.write() as connection:
+        plant(connection).put_states({now - DAY: "off"})
+        assert [(each.entry.start, each.entry.end) for each in load_log(connection, "a")] == [
+            (now - 5 * DAY, now - DAY)
+        ]
+
+
+@pytest.mark.parametrize(
+    ("stored", "refusal"),
+    [('{"kind": "moisture"}', None), ('{"kind": "fumigation"}', "record of gas"), ('{"kin', "cannot be copied")],
+)
+def test_restoring_over_a_damaged_log(depot, granair, stored, refusal):
+    add_house(depot, "a", NOON, days=2)
+    granair("backup", "old.zip")
+    with depot.store.write() as connection:
+        add_entry(connection, "a", MoistureSample(time=NOON, moisture_pct=12), "keeper")
+        connection.exec_driver_sql("UPDATE log_entries SET entry = ?", (stored,))
+    said = granair("restore", "old.zip", "--replace", fails=bool(refusal))
+    assert all(words in said for words in ((refusal, "restore into an empty one") if refusal else ("Restored 1",)))
+    with depot.store.read() as connection:
+        assert connection.exec_driver_sql("SELECT count(*) FROM log_entries").scalar() == bool(refusal)
