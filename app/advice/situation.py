@@ -21,12 +21,12 @@ from app.grain.facts import WarehouseFacts
 from app.grain.field_forecast import FieldForecast
 from app.grain.interventions import empty_days
 from app.grain.log import Handling, LogEntry, Sealing
-from app.grain.lots import Lot, find_lots
+from app.grain.lots import Lot, find_lots, oldest_loading
 from app.grain.places.geometry import Geometry
 from app.grain.places.layout import Layout
 from app.grain.quality.scans import CheckedScans, geometry_of
 from app.grain.readings import AirReadings
-from app.grain.unloading import Unloading, buried_after
+from app.grain.unloading import Unloading, buried_after, unloadings_in
 from app.rounding import rounded
 from app.simulate.climate import Region
 from app.twin.learned import Learned
@@ -152,14 +152,7 @@ class Situation:
 
     @cached_property
     def unloadings(self) -> list[Unloading]:
-        """The finished ones since the oldest loading. A small loading after one need not cover what it freed."""
-        loading, zone = self.oldest_loading, self.zone
-        return [
-            Unloading(each.start.astimezone(zone).date(), each.end.astimezone(zone).date())
-            for lot in self.lots
-            for each in lot.unloadings
-            if each.end and each.end <= self.now and (loading is None or each.start >= loading.start)
-        ]
+        return unloadings_in(self.lots, self.zone)
 
     @cached_property
     def grain_shares(self) -> Floats:
@@ -191,8 +184,7 @@ class Situation:
 
     @cached_property
     def oldest_loading(self) -> Handling | None:
-        """That of the oldest grain that may be left; None if it is older than the log."""
-        return next((lot.loading for lot in reversed(self.lots) if lot.surely_new), self.lots[0].loading)
+        return oldest_loading(self.lots)
 
     @cached_property
     def filled_on(self) -> date | None:

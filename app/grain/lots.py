@@ -68,6 +68,11 @@ def find_lots(log: Sequence[LogEntry], now: datetime) -> list[Lot]:
     return [*lots, Lot(loading, tuple(log[begins:]), now, True, surely_new)]
 
 
+def oldest_loading(lots: Sequence[Lot]) -> Handling | None:
+    """That of the oldest grain that may be left; None if it is older than the log."""
+    return next((lot.loading for lot in reversed(lots) if lot.surely_new), lots[0].loading)
+
+
 def last_sample(log: Sequence[LogEntry], now: datetime) -> MoistureSample | None:
     """None if that grain may have been replaced. A top-up leaves it in the house, unless some was taken out first."""
     log = [entry for entry in log if start_of(entry) <= now]

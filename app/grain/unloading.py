@@ -1,7 +1,7 @@
 """Which sensors a logged unloading has left in the air, before their movement can show it."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, tzinfo
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from app.grain.arrays import Flags, Floats
 from app.grain.buried import MIN_SCANS, NEAR_AIR_C, buried_sensors, nearest_air_c
 from app.grain.daily import DailyHistory
+from app.grain.lots import Lot, oldest_loading
 
 SURE_SCANS = 8  # daily ones since an unloading, by which the freed sensors have shown themselves
 JUMP_C = 1.0
@@ -27,6 +28,17 @@ class _Gap(NamedTuple):
 
     start: int
     stop: int
+
+
+def unloadings_in(lots: Sequence[Lot], zone: tzinfo) -> list[Unloading]:
+    """The finished ones since the oldest loading. A small loading after one need not cover what it freed."""
+    loading, now = oldest_loading(lots), lots[-1].until
+    return [
+        Unloading(each.start.astimezone(zone).date(), each.end.astimezone(zone).date())
+        for lot in lots
+        for each in lot.unloadings
+        if each.end and each.end <= now and (loading is None or each.start >= loading.start)
+    ]
 
 
 def buried_after(history: DailyHistory, unloadings: Sequence[Unloading]) -> Flags:

@@ -6,7 +6,7 @@ from typing import get_args
 
 from pydantic import BaseModel, Field
 
-from app.advice.advice import Action, Advice
+from app.advice.advice import Advice
 from app.advice.alerts.findings import Severity
 from app.advice.plan.fan_plan import FanPlan
 from app.errors import NotFoundError
@@ -20,7 +20,11 @@ from app.wording.messages import Message, Term
 
 __all__ = ["Summary", "WarehouseAdvice", "WarehouseOverview", "advice_history", "overview", "warehouse_advice"]
 
-MOST_URGENT_FIRST: list[Action] = ["inspect", "pause", "finished", "start", "keep_running", "wait", "keep_closed"]
+MOST_URGENT_FIRST = (
+    *("inspect", "pause", "finished", "start", "keep_running"),
+    *("switch_equipment", "gas"),  # whatever the fans' action is
+    *("wait", "keep_closed"),
+)
 
 
 class WarehouseAdvice(Advice):
@@ -101,8 +105,17 @@ def overview(depot: Depot, *, as_stored: bool = False) -> list[WarehouseOverview
     return sorted(rows, key=_urgency)
 
 
+def _rank(summary: Summary | None) -> int:
+    if summary is None:
+        return len(MOST_URGENT_FIRST)
+    states = {
+        summary.action,
+        "switch_equipment" if any(each.action in ("start", "stop") for each in summary.equipment) else None,
+        "gas" if summary.gas_warning else None,
+    }
+    return next((rank for rank, state in enumerate(MOST_URGENT_FIRST) if state in states), len(MOST_URGENT_FIRST))
+
+
 def _urgency(row: WarehouseOverview) -> tuple[bool, int, bool, float]:
-    action = row.summary and row.summary.action
-    rank = MOST_URGENT_FIRST.index(action) if action in MOST_URGENT_FIRST else len(MOST_URGENT_FIRST)
     hottest_c = row.summary and row.summary.hottest_c
-    return row.gravest_alert != "urgent", rank, row.gravest_alert != "warning", -(hottest_c or 0)
+    return row.gravest_alert != "urgent", _rank(row.summary), row.gravest_alert != "warning", -(hottest_c or 0)

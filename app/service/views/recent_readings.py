@@ -12,15 +12,17 @@ import numpy as np
 from app.advice.demand.index import Demand, in_grain, score_demand
 from app.advice.situation import LOOKBACK_DAYS
 from app.grain.arrays import Flags, Floats
-from app.grain.buried import buried_sensors
 from app.grain.daily import DailyHistory, daily_history, usable
+from app.grain.lots import find_lots
 from app.grain.places.blocks import block_states
 from app.grain.quality.scans import CheckedScans
 from app.grain.readings import AirReadings
+from app.grain.unloading import buried_after, unloadings_in
 from app.service.depot import Depot
 from app.service.situations import load_checked
 from app.service.views.day_scans import DayScans
 from app.store.layouts import load_layout
+from app.store.log import load_entries
 from app.store.readings.series import last_air_time, last_scan_time
 from app.store.warehouses import input_revision
 
@@ -65,12 +67,13 @@ def _read_once(depot: Depot, warehouse_id: str, last_reading: datetime, _revisio
 def _read(depot: Depot, warehouse_id: str, until: datetime, days: int) -> RecentReadings:
     with depot.store.read() as connection:
         scans, air = load_checked(connection, warehouse_id, until, days)
-        layout = load_layout(connection, warehouse_id)
+        layout, entries = load_layout(connection, warehouse_id), load_entries(connection, warehouse_id)
     measured = None
     if (good := np.flatnonzero(usable(scans))).size:
         history = daily_history(scans, air, depot.zone, layout=layout)
         states = block_states(history.filled_c, history.geometry)
         demand = in_grain(score_demand(states[:1], states, depot.settings.vdi), history)
         last, by_day, fitted = scans.select(good[-1:]), DayScans.of(scans, history, depot.zone), history.geometry.fitted
-        measured = Measured(history, last, by_day, buried_sensors(history), fitted, states, demand)
+        buried = buried_after(history, unloadings_in(find_lots([entry for entry, _ in entries], until), depot.zone))
+        measured = Measured(history, last, by_day, buried, fitted, states, demand)
     return RecentReadings(measured, air.select(air.times >= air.times[-1:] - np.timedelta64(2, "D")))

@@ -65,6 +65,15 @@ def test_the_list_is_paged_and_most_urgent_first(depot, store_kind, networks, ap
     assert api("viewer").get("/warehouses?offset=1").json()["next_offset"] is None
 
 
+def test_a_house_under_gas_is_listed_before_a_warmer_one_with_nothing_to_do(depot, networks, api):
+    add_house(depot, "calm", this_hour(), grain_c=4, air_c=3)
+    add_house(depot, "sealed", this_hour(), grain_c=3, air_c=3)
+    sealing = {"kind": "fumigation", "start": (this_hour() - HOUR).isoformat()}
+    api().post("/warehouses/sealed/log", json=sealing).raise_for_status()
+    run_live(depot, networks, depot.warehouses(), this_hour())
+    assert [row["id"] for row in api().get("/warehouses").json()["items"]] == ["sealed", "calm"]
+
+
 def test_a_replayed_forecast_is_served_by_its_origin_only(depot, networks, api):
     add_house(depot, "a", NOON, grid=(7, 2, 3))
     run_replay(depot, networks, ["a"], "2025-02-20")

@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 import time_machine
 
+from app.grain.readings import Scans
 from app.service.views import recent_readings
+from app.store.log import add_entry
+from tests.advice.test_after_unloading import flat_house
 from tests.houses import HOUR, NOON, add_house, store_house
 
 PATHS = [f"/warehouses/a/{path}" for path in ("fields/days", "fields", "history", "report")]
@@ -42,3 +45,12 @@ def test_every_change_shows_at_once(depot, store_kind, api, monkeypatch):
             before = responses()
             change()
             assert before != responses() == responses_without_cache(), what
+
+
+def test_the_picture_leaves_out_the_sensors_that_the_advice_takes_for_unloaded(depot):
+    situation = flat_house(3, 20, inside_c=20)
+    store_house(depot, "a", Scans(situation.scans.times, situation.scans.temperatures_c), situation.air)
+    with depot.store.write() as connection:
+        add_entry(connection, "a", situation.log[0], "keeper")
+    buried = recent_readings.recent_readings(depot, "a", situation.now).measured.buried
+    assert buried.all((0, 1)).tolist() == buried.any((0, 1)).tolist() == [False, False, True, True]

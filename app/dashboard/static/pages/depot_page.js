@@ -16,17 +16,10 @@ let chosenOrder = "urgency";
 
 // The smaller comes first. The API's own order is by urgency, and settles ties.
 const RANKS = {
-  urgency,
+  urgency: () => 0,
   warm_days: ({ summary }) => -(summary?.life?.warm_days ?? 0),
   days_left: ({ summary }) => summary?.life?.days_left ?? 1e9 - (summary?.life?.warm_days ?? 0),
 };
-
-/** Equipment to switch, and gas, come before the houses where there is nothing to do. */
-function urgency({ summary, gravest_alert }) {
-  if (gravest_alert === "urgent" || ["alarm", "stop", "go"].includes(actionTone(summary))) return 0;
-  if (switched(summary).some(({ action }) => action !== "keep_running")) return 1;
-  return summary?.gas_warning ? 2 : 3;
-}
 
 /** Whatever the case, and whether or not it was typed in full-width letters and digits. */
 function isNamed({ id, facts }, typed) {
