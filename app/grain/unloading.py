@@ -47,11 +47,11 @@ def buried_after(history: DailyHistory, unloadings: Sequence[Unloading]) -> Flag
     So the later scans are also judged alone. While they are few, only a sensor that jumped can count as freed,
     since a warm top layer or a hot spot may well read as the air does.
     """
-    buried, gaps = buried_sensors(history), _gaps(history, unloadings)
-    fresh = _fresh(history, gaps, MIN_SCANS)
+    buried = buried_sensors(history)
+    gaps = [gap for gap in _gaps(history, unloadings) if history.scanned[gap.stop :].any()]
     if settled := [gap.stop for gap in gaps if history.scanned[gap.stop :].sum() >= MIN_SCANS]:
         buried = _any_of(buried & buried_sensors(history.cut(max(settled), len(history))), buried)
-    if fresh and history.scanned[fresh.stop :].any():
+    if fresh := _fresh(history, gaps, MIN_SCANS):
         later = history.cut(fresh.stop, len(history))
         airy = buried & ~buried_sensors(later)
         jumped = airy & _jumped(history, fresh, later.filled_c[later.scanned][0])
@@ -63,7 +63,7 @@ def buried_after(history: DailyHistory, unloadings: Sequence[Unloading]) -> Flag
 def rests_on_freed_sensors(history: DailyHistory, unloadings: Sequence[Unloading], buried_c: Floats) -> bool:
     """Whether the grain's mean depends on sensors that a recent unloading may have freed, unnoticed so far.
 
-    Such a one jumped then or has read as the air does ever since, like all above it.
+    Such a one jumped then or since, or has read as the air does ever since, like all above it.
     `buried_c` is the newest scan, with NaN for the sensors in the air.
     """
     if not (fresh := _fresh(history, _gaps(history, unloadings), SURE_SCANS)):
@@ -72,7 +72,9 @@ def rests_on_freed_sensors(history: DailyHistory, unloadings: Sequence[Unloading
     days = days[days >= fresh.stop]
     since_c, air_c = np.array([*history.filled_c[days], buried_c]), air_c[[*days, -1], None, None, None]
     jumped, like_air = _jumped(history, fresh, since_c[0]), (np.abs(since_c - air_c) < NEAR_AIR_C).all(0)
-    sure = np.logical_or.accumulate(buried & ~jumped & ~like_air, axis=-1) & buried
+    moved = _jumped(history, _Gap(fresh.start, len(history) - 1), buried_c)
+    moved &= (buried & ~moved).any(-1, keepdims=True)  # fans, not the level, move a whole cable
+    sure = np.logical_or.accumulate(buried & ~(jumped | moved | like_air), axis=-1) & buried
     if not sure.any():  # grain at the air's temperature reads alike, wherever its surface lies
         return bool(jumped[buried].mean() > STRAY_SHARE)
     return bool(abs(history.geometry.mean(buried_c, buried) - history.geometry.mean(buried_c, sure)) > MEAN_DOUBT_C)

@@ -94,3 +94,20 @@ def test_a_small_loading_afterwards_does_not_cover_the_freed_sensors():
 def test_sensors_that_were_freed_early_in_a_long_unloading_have_jumped_too():
     long = Handling(kind="unloading", start=NOW - 3 * DAY - HOUR, end=NOW - DAY)
     assert advice_for(replace(flat_house(3, 20, inside_c=20), log=[long])).grain_c == pytest.approx(10, abs=0.1)
+
+
+@pytest.mark.parametrize("inside_c", [20, np.nan])
+def test_freed_sensors_that_move_only_at_the_second_scan_start_no_fans(inside_c):
+    assert advice_for(flat_house(2, [10.5, 20], inside_c)).mode == "none"
+
+
+def test_a_pile_that_is_cooled_afterwards_is_not_in_doubt():
+    situation = steady_house([[22.0] * 4] * 20 + [[21, 19, 16, 12], [19, 16, 12, 9]], 5, unloaded_before=-3)
+    assert "level_unknown" not in codes(cleared(situation)[1].refusals)
+
+
+def test_a_second_unloading_does_not_bury_what_the_first_has_freed():
+    situation = flat_house(2, 20, inside_c=20)
+    today = Handling(kind="unloading", start=NOW - 2 * HOUR, end=NOW - HOUR)
+    assert (replace(situation, log=[*situation.log, today]).buried == situation.buried).all()
+    assert not situation.buried.all()

@@ -57,6 +57,7 @@ class Safeguards:
             withdraw(connection, warehouse_id, record.id, AUTHOR)
         restored = [_Kept(record, _source_key(connection, record), {}) for record in log]
         lacking = [new for new in self.gas[warehouse_id] if not any(_covers(old, new) for old in restored)]
+        restored = [old for old in restored if not any(_covers(old, new) for new in self.gas[warehouse_id])]
         for new in lacking:
             register(connection, warehouse_id)  # its scans may come again
             if replaced := next((old for old in restored if _is_outdated_by(old, new)), None):

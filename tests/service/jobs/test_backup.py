@@ -245,3 +245,16 @@ def test_restoring_over_a_damaged_log(depot, granair, stored, refusal):
     assert all(words in said for words in ((refusal, "restore into an empty one") if refusal else ("Restored 1",)))
     with depot.store.read() as connection:
         assert connection.exec_driver_sql("SELECT count(*) FROM log_entries").scalar() == bool(refusal)
+
+
+def test_a_restore_leaves_a_sources_sealing_beside_the_keepers_own(depot, granair):
+    now = this_hour()
+    add_house(depot, "a", now, days=2)
+    with depot.store.write() as connection:
+        plant(connection).put_periods({now - DAY: None})
+    granair("backup", "old.zip")
+    with depot.store.write() as connection:
+        add_entry(connection, "a", Sealing(kind="fumigation", start=now - DAY), "keeper")
+    granair("restore", "old.zip", "--replace")
+    with depot.store.read() as connection:
+        assert [each.recorded_by for each in load_log(connection, "a")] == ["source:plant", "keeper"]
