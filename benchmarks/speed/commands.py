@@ -20,6 +20,7 @@ from tests.processes import GRANAIR, running
 
 HOUSES = {
     "Small: 3 × 3 × 3, 60 days": "--grid 3x3x3 --days 60",
+    "Usual: 7 × 10 × 4, 1 year": "--grid 7x10x4 --days 365",
     "Large: 12 × 20 × 6, 2 years": "--grid 12x20x6 --days 730 --scan-every-h 12",
     "Silo: 31 cables, 1 year": "--silo --rings 1,6,10,14 --days 365",
 }
@@ -29,7 +30,7 @@ WORK = {
     "import": "import simulated",
     "warehouse set": "warehouse set w grain=wheat tonnes=4700 depth_m=6 fan_airflow_m3_h=33000 fan_power_kw=9",
     "log add": f"log add fan_run --warehouse w --start {IN_DAYS[-12]} --end {IN_DAYS[-10]} --mode cooling",
-    "run, with a new forecast": "run",
+    "run, the first time": "run",
     "run, again": "run",
     "plan": "plan",
     "what-if, a week of fans": f"what-if --warehouse w --fans {IN_DAYS[1]}/{IN_DAYS[8]}",

@@ -26,7 +26,7 @@ def test_from_an_empty_folder_to_an_exported_forecast(granair):
     granair("import", "simulated/grain.csv", "simulated/air.csv")
     export = ("export", "forecast", "--warehouse", "[b]1", "--out", "forecast.csv")
     assert "no `granair run`" in granair(*export, fails=True)
-    assert "with the numba scan" in granair("run")
+    assert "Computed on cpu." in granair("run")
     granair(*export)
     rows = rows_of("forecast.csv")
     assert Path("forecast.csv").read_bytes().startswith(b"origin,")

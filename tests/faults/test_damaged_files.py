@@ -1,14 +1,15 @@
 """Weights and compiled kernels that a power cut, a bad disk or training gone astray has spoilt."""
 
 import os
-import shutil
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 from app.store.operations.model_versions import ModelVersion, add_version
 from app.weights import load_weights, save_weights, shipped_path
 from tests.faults.rig import NOW, advice_of, problems
-from tests.houses import DAY, NOON, add_house
+from tests.houses import DAY, NOON, add_house, this_hour
 from tests.processes import new_key, running
 
 
@@ -34,7 +35,7 @@ def serve_model(depot, warehouse_id, name, factor=1.0):
     return depot.model_path(version)
 
 
-def test_spoilt_models_give_way_to_the_shipped_ones_and_ctrl_c_stops_the_service(depot, networks, granair):
+def test_spoilt_models_give_way_to_the_shipped_ones_and_ctrl_c_stops_the_service(depot, networks):
     for name in ("torn", "flipped", "nan", "overflow"):
         add_house(depot, name, NOON)
     serve_model(depot, "torn", "torn").write_bytes(b"")
@@ -45,13 +46,7 @@ def test_spoilt_models_give_way_to_the_shipped_ones_and_ctrl_c_stops_the_service
     serve_model(depot, "overflow", "overflow", 1e30)
     serve_model(depot, None, "nan-classifier", float("nan"))
 
-    add_house(depot, "warm-up", NOON)
-    granair("run", "--warehouse", "warm-up")  # so that there are compiled kernels to spoil
-    cache = shutil.copytree(os.environ["NUMBA_CACHE_DIR"], Path("cache").resolve())
-    for index in cache.glob("*/*.nbi"):
-        index.write_bytes(b"")
-
-    with running(key=new_key(depot), NUMBA_CACHE_DIR=str(cache)) as service:
+    with running(key=new_key(depot)) as service:
         for name in ("torn", "flipped", "nan"):
             advice = advice_of(service, NOW, name)
             assert (advice["mode"], round(sum(advice["probabilities"].values()), 1)) == ("cooling", 1)
@@ -66,7 +61,6 @@ def test_spoilt_models_give_way_to_the_shipped_ones_and_ctrl_c_stops_the_service
         )
         assert {"model_unusable", "job_overdue"} <= problems(status)
         assert "not a number" in status["jobs"]["forecast"]["last_run"]["failures"]["overflow"]
-        assert "compiled again" in service.log.read_text()
 
         flipped.write_bytes(whole)
         service.run_job("forecast")
@@ -74,3 +68,32 @@ def test_spoilt_models_give_way_to_the_shipped_ones_and_ctrl_c_stops_the_service
 
         assert service.stop(signal.SIGINT, os.killpg) == 0
         assert "Traceback" not in service.log.read_text()
+
+
+SCAN_AS_A_JOB = """
+import torch
+from app.forecast.layers.scan import selective_scan
+from app.service.depot import Depot
+from app.service.models.networks import Networks
+
+ones = torch.ones(1, 9, 1)
+assert not Networks(Depot.open()).for_each(["a"], lambda _: selective_scan(ones, ones, -ones[0, :1], ones, ones))
+"""
+
+
+def test_spoilt_kernels_are_compiled_again(depot, monkeypatch):
+    def log_of_a_job():
+        return subprocess.run([sys.executable, "-c", SCAN_AS_A_JOB], capture_output=True, text=True, check=True).stderr
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(Path("cache").resolve()))
+    assert "compiled again" not in log_of_a_job()
+    for index in Path("cache").glob("*/*.nbi"):
+        index.write_bytes(b"")
+    assert "compiled again" in log_of_a_job()
+
+
+def test_the_default_forecast_needs_no_kernel(depot, granair):
+    add_house(depot, "a", this_hour())
+    command = [sys.executable, "-X", "importtime", "-m", "app.cli", "run"]
+    assert " numba\n" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    granair("export", "forecast", "--warehouse", "a", "--out", "forecast.csv")

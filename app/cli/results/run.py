@@ -43,7 +43,8 @@ def run(
     else:
         for result in results:
             print_advice(result, depot.zone)
-        print(f"Computed on {networks.device}, with the {networks.scan_backend} scan.")
+        scan = "" if networks.device.type == "cpu" else f", with the {networks.scan_backend} scan"
+        print(f"Computed on {networks.device}{scan}.")
     if outcome.failures:
         raise GranairError("; ".join(f"{each} failed: {cause}" for each, cause in outcome.failures.items()))
 

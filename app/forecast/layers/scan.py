@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 Scan = Callable[[Tensor, Tensor, Tensor, Tensor, Tensor], Tensor]
+SHORT_LENGTH = 8  # a forecast with so few steps takes milliseconds in plain torch, and loading Numba a hundredfold
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +20,10 @@ def selective_scan(inputs: Tensor, step: Tensor, rate: Tensor, write: Tensor, re
     `inputs`, `step` (Δ, positive) and the output are (batch, length, channel); `rate` (A, negative) is
     (channel, state); `write` (B) and `read` (C) are (batch, length, state).
     """
-    return _BACKENDS[scan_backend(inputs.device)](inputs, step, rate, write, read)
+    backend = scan_backend(inputs.device)
+    if backend == "numba" and inputs.shape[1] <= SHORT_LENGTH and torch.is_inference_mode_enabled():
+        backend = "torch"
+    return _BACKENDS[backend](inputs, step, rate, write, read)
 
 
 @cache
@@ -31,13 +35,13 @@ def scan_backend(device: torch.device) -> str:
 
 
 def reference_scan(inputs: Tensor, step: Tensor, rate: Tensor, write: Tensor, read: Tensor) -> Tensor:
-    state = inputs.new_zeros(len(inputs), *rate.shape)
-    outputs = []
+    rate = rate.T.contiguous()  # channels innermost, since there are more of them than states
+    state, outputs = inputs.new_zeros(len(inputs), *rate.shape), []
     for drive_t, step_t, write_t, read_t in zip(
         *(x.unbind(1) for x in (step * inputs, step, write, read)), strict=True
     ):
-        state = torch.exp(step_t[..., None] * rate) * state + drive_t[..., None] * write_t[:, None]
-        outputs.append((state * read_t[:, None]).sum(-1))
+        state = torch.exp(step_t[:, None] * rate) * state + drive_t[:, None] * write_t[..., None]
+        outputs.append((state * read_t[..., None]).sum(1))
     return torch.stack(outputs, 1)
 
 
@@ -76,7 +80,7 @@ def agrees_with_reference(scan: Scan, device: torch.device) -> bool:
 class _NumbaScan(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, *operands: Tensor) -> Tensor:
-        from app.forecast.layers.scan_kernels import scan_forward  # Numba is slow to load, and advice alone needs none
+        from app.forecast.layers.scan_kernels import scan_forward  # Numba is slow to load
 
         operands = tuple(x.detach().contiguous() for x in operands)
         context.save_for_backward(*operands)
