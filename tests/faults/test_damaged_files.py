@@ -9,7 +9,7 @@ from pathlib import Path
 from app.store.operations.model_versions import ModelVersion, add_version
 from app.weights import load_weights, save_weights, shipped_path
 from tests.faults.rig import NOW, advice_of, problems
-from tests.houses import DAY, NOON, add_house, this_hour
+from tests.houses import DAY, NOON, add_house
 from tests.processes import new_key, running
 
 
@@ -90,10 +90,3 @@ def test_spoilt_kernels_are_compiled_again(depot, monkeypatch):
     for index in Path("cache").glob("*/*.nbi"):
         index.write_bytes(b"")
     assert "compiled again" in log_of_a_job()
-
-
-def test_the_default_forecast_needs_no_kernel(depot, granair):
-    add_house(depot, "a", this_hour())
-    command = [sys.executable, "-X", "importtime", "-m", "app.cli", "run"]
-    assert " numba\n" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    granair("export", "forecast", "--warehouse", "a", "--out", "forecast.csv")

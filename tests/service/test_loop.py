@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.houses import DAY, readings, this_hour
+from tests.houses import DAY, add_house, readings, this_hour
 from tests.processes import DepotDatabase, new_key, running
 
 
@@ -53,3 +53,10 @@ def test_help_and_check_load_nothing_heavy():
         )
         assert "typer" in loaded.stderr
         assert not re.search(r"\| +(torch|numba|polars|sqlalchemy|fastapi|scipy)$", loaded.stderr, re.MULTILINE)
+
+
+def test_the_default_forecast_loads_no_numba(depot, granair):
+    add_house(depot, "a", this_hour())
+    command = [sys.executable, "-X", "importtime", "-m", "app.cli", "run"]
+    assert " numba\n" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    granair("export", "forecast", "--warehouse", "a", "--out", "forecast.csv")

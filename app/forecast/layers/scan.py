@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 Scan = Callable[[Tensor, Tensor, Tensor, Tensor, Tensor], Tensor]
-SHORT_LENGTH = 8  # a forecast with so few steps takes milliseconds in plain torch, and loading Numba a hundredfold
+SHORT_LENGTH = 8  # so few steps take milliseconds in plain torch, less than Numba takes to load
 
 logger = logging.getLogger(__name__)
 
