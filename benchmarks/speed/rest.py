@@ -21,7 +21,7 @@ CACHED = [f"/warehouses/{{warehouse_id}}/{path}" for path in ("fields/days", "fi
 WORKBOOKS = ["/plan", "/report/week", "/report/season", "/warehouses/{warehouse_id}/report/card"]
 # The routes that assess a changed warehouse on the spot, and how often each is asked then.
 ASSESSING = {"/warehouses/{warehouse_id}/advice": 50, "/warehouses/{warehouse_id}/report": 50}
-ASSESSING |= {"/warehouses": 3, "/changes": 3, "/plan": 2}
+ASSESSING |= {"/warehouses": 2, "/changes": 1, "/plan": 1}  # after 45 s the frozen worker would be replaced
 
 
 def time_routes(service: Service, warehouses: Sequence[str], empty_cache: Callable[[], None]) -> None:

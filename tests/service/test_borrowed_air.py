@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 import time_machine
 
+from app.service.depot import Depot
+from app.service.depot_news import live_news
+from app.service.settings import Settings
 from tests.houses import DAY, HOUR, add_house, readings, store_house, this_hour
 
 
@@ -62,3 +65,17 @@ def test_rain_at_a_third_house_and_its_own_fog_count_too(depot, advise, api, hou
     assert api().get("/warehouses/b/advice").json()["mode"] == "cooling"
     api().post(f"/warehouses/{house}/air", json=[{"time": datetime.now(UTC).isoformat()} | news]).raise_for_status()
     assert api().get("/warehouses/b/advice").json()["mode"] == "none"
+
+
+def test_mysql_reads_only_the_last_week_to_find_a_lender(mysql_server):
+    depot = Depot.open(Settings(database_url=mysql_server.url(mysql_server.new_database())))
+    add_house(depot, "a", this_hour(), days=400)
+    add_house(depot, "b", this_hour() - 8 * DAY, days=400)
+    with depot.store.read() as connection:
+
+        def rows_read():
+            return sum(int(n) for _, n in connection.exec_driver_sql("SHOW SESSION STATUS LIKE 'Handler_read%%'"))
+
+        before = rows_read()
+        assert live_news(depot, connection, ["a", "b"], this_hour())["b"].air_lender.warehouse_id == "a"
+        assert rows_read() - before < 400
