@@ -1,5 +1,8 @@
 """The default forecast beside Chronos-2's, both warm and in this process."""
 
+import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.parts.forecast_houses import checked_history, read_house, write_table
@@ -15,7 +18,6 @@ def time_against_chronos(real_house: Path | None) -> None:
     from app.forecast.history_limits import HISTORY_DAYS
     from app.grain.field_forecast import HORIZON_DAYS
     from app.grain.places.blocks import MEAN, block_states
-    from benchmarks.forecast_speed import timed
 
     ours = load_forecaster(None, torch.device("cpu"))
     chronos = Chronos2Pipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
@@ -25,11 +27,22 @@ def time_against_chronos(real_house: Path | None) -> None:
     rows = []
     for name, history in houses.items():
         means_c = block_states(history.filled_c)[..., MEAN].reshape(len(history), -1).T
-        ours_s = timed(lambda history=history: ours.forecast(history.cut(0, len(history))), repeats=10)[0]
+        ours_s = _best_s(lambda history=history: ours.forecast(history.cut(0, len(history))), repeats=10)
         for days in (len(history), HISTORY_DAYS):
             context = torch.tensor(means_c[None, :, -days:], dtype=torch.float32)
-            peer_s = timed(lambda context=context: chronos.predict(context, prediction_length=HORIZON_DAYS), repeats=3)[
-                0
-            ]
+            peer_s = _best_s(partial(chronos.predict, context, prediction_length=HORIZON_DAYS), repeats=3)
             rows.append([name, len(means_c), ours_s, days, peer_s, f"{peer_s / ours_s:.0f}×"])
     write_table(["House", "Blocks", "Granair, s", "Days shown to Chronos-2", "Chronos-2, s", "Faster by"], rows)
+
+
+def _best_s(work: Callable[[], object], repeats: int) -> float:
+    """On one thread or on all, since passing small tensors between cores can cost more than it gains."""
+    import torch
+
+    from benchmarks.forecast_speed import timed
+
+    seconds = []
+    for threads in (1, len(os.sched_getaffinity(0))):
+        torch.set_num_threads(threads)
+        seconds.append(timed(work, repeats)[0])
+    return min(seconds)
