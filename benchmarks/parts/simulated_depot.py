@@ -65,6 +65,8 @@ def fill_depot(depot: Depot, warehouses: int, days: int) -> None:
                 for table in COPIED:
                     _copy(connection, table, table.c.warehouse_id == original, warehouse_id=name)
                 note_new_scans(connection, [name])
+                figures = tables.record_figures  # last, since new scans void them, and the warm days are summed again
+                _copy(connection, figures, figures.c.warehouse_id == original, warehouse_id=name)
         if name == original:
             _add_earlier_results(depot, name, now - 2 * DAY, days)
     accept_weather(depot, coming_week(now))

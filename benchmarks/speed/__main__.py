@@ -31,8 +31,8 @@ def parts(real_house: Path | None) -> dict[str, Callable[[], object]]:
         "mysql": partial(service.time_depot, "mysql"),
         "records": records.time_unprepared_records,
         "years": partial(service.time_jobs, "sqlite", (100, 1), (100, 5)),
-        "scale-sqlite": partial(service.time_jobs, "sqlite", (1000, 2)),
-        "scale-mysql": partial(service.time_jobs, "mysql", (1000, 2)),
+        "scale-sqlite": partial(service.time_jobs, "sqlite", (100, 2), (1000, 2)),
+        "scale-mysql": partial(service.time_jobs, "mysql", (100, 2), (1000, 2)),
         "peer": partial(peer.time_against_chronos, real_house),
         "paper": module("benchmarks.forecast_speed", "--leads", "10"),
     }
