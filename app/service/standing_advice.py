@@ -31,6 +31,8 @@ from app.store.results.advice import (
 from app.store.results.changes import ChangeDetail, last_action_change
 from app.store.warehouses import input_revision, input_revisions
 
+Looks = dict[str, tuple[ReportHead, ReportHead]]  # by warehouse: stored advice, and its last assessment on the spot
+
 
 def is_outdated(summary: Summary, now: datetime) -> bool:
     return abs(now - summary.time) > ADVICE_LIFE  # or given while the clock was ahead
@@ -68,23 +70,41 @@ def standing_plans(depot: Depot, connection: sa.Connection, now: datetime) -> di
     return plans
 
 
-def announce_withdrawals(depot: Depot, only: Collection[str] | None = None) -> None:
+def announce_withdrawals(depot: Depot, only: Collection[str] | None = None, looks: Looks | None = None) -> None:
     """Enters among the changes every go-ahead, or call to inspect, that readers no longer get as it was.
 
-    Advice that a release without a basis left is not announced here: the worker's first run replaces it.
+    A caller that repeats this keeps `looks`, so that no warehouse is assessed twice on the same inputs. Advice that a
+    release without a basis left is not announced here: the worker's first run replaces it.
     """
+    looks = {} if looks is None else looks
     with depot.store.read() as connection:
         heads = {each: head for each, head in last_heads(connection).items() if only is None or each in only}
-        inviting = [head for head in heads.values() if head.basis and invites_action(head.summary)]
-        standing = standing_summaries(depot, connection, inviting, datetime.now(UTC)) if inviting else {}
-        withdrawn = {each: summary for each, summary in standing.items() if _withdraws(summary, heads[each].summary)}
-        told = {each: last_action_change(connection, each) for each in withdrawn}
-    for each, summary in withdrawn.items():
-        if (change := told[each]) is None or _withdraws(summary, change.detail):
+        inviting = [_last_look(looks, head) for head in heads.values() if head.basis and invites_action(head.summary)]
+        standing, now = {}, datetime.now(UTC)
+        for inputs in _overtaken(depot, connection, inviting, now) if inviting else ():
+            each = inputs.warehouse_id
+            standing[each] = _assess_again(depot, inputs, heads[each].summary, "list")[1]
+        told = {each: last_action_change(connection, each) for each in standing}
+    for each, head in standing.items():
+        stored, change = heads[each], told[each]
+        if _withdraws(head.summary, stored.summary) and (change is None or _withdraws(head.summary, change.detail)):
             with depot.store.write() as connection:
                 input_revision(connection, each, lock=True)
-                if last_summary(connection, each) == heads[each].summary:  # or the job has spoken since
-                    announce_action(connection, each, summary)
+                if last_summary(connection, each) == stored.summary:  # or the job has spoken since
+                    announce_action(connection, each, head.summary)
+        looks[each] = stored, _as_look(head, now)
+
+
+def _last_look(looks: Looks, stored: ReportHead) -> ReportHead:
+    looked_at, look = looks.get(stored.warehouse_id, (None, stored))
+    return look if looked_at == stored else stored
+
+
+def _as_look(head: ReportHead, now: datetime) -> ReportHead:
+    """It stands as stored advice of this moment would, but not past the lapse of the advice that it was given for."""
+    lapses = None if is_outdated(head.summary, now) else head.summary.time + ADVICE_LIFE
+    recheck_at = min(filter(None, (head.recheck_at, lapses)), default=None)
+    return head.model_copy(update={"summary": head.summary.model_copy(update={"time": now}), "recheck_at": recheck_at})
 
 
 def _withdraws(summary: Summary, earlier: Summary | ChangeDetail) -> bool:

@@ -5,7 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
+from app.service import standing_advice
+from app.service.jobs import hourly_advice
 from app.service.jobs.hourly_advice import update_advice
+from app.store.results.changes import last_action_change
 from tests.houses import DAY, HOUR, add_house, readings, store_house, this_hour
 
 MINUTE = timedelta(minutes=1)
@@ -155,3 +158,58 @@ def test_a_gas_warning_that_joins_a_go_ahead_is_announced(client):
     send(client, "log", {"kind": "fumigation", "start": ago(9 * DAY), "end": ago(HOUR)})
     told = actions_announced(client)[-1]
     assert (told["mode"], told["gas_warning"]["code"]) == ("cooling", "gas_may_linger")
+
+
+@pytest.fixture
+def watch(depot, client):
+    """The worker's repeated look, which returns the mode last announced. The first finds harmless news."""
+    looks = {}
+
+    def look():
+        standing_advice.announce_withdrawals(depot, looks=looks)
+        with depot.store.read() as connection:
+            return last_action_change(connection, "a").detail.mode
+
+    send(client, *air())
+    assert look() == "cooling"
+    return look
+
+
+def test_the_watch_assesses_the_same_inputs_only_once(watch, monkeypatch):
+    monkeypatch.delattr(standing_advice, "assess_inputs")
+    assert watch() == "cooling"
+
+
+def test_the_watch_sees_further_news(client, watch):
+    send(client, *air(-MINUTE, precipitation=2))
+    assert watch() == "none"
+
+
+def test_the_watch_sees_a_planned_fumigation_begin(client, watch):
+    start = this_hour() + 40 * MINUTE
+    send(client, "log", {"kind": "fumigation", "start": start.isoformat()})
+    assert watch() == "cooling"
+    with time_machine.travel(start):
+        assert watch() == "none"
+
+
+def test_a_later_look_does_not_put_off_the_lapse(client, watch):
+    given = datetime.now(UTC)
+    with time_machine.travel(given + 1.5 * HOUR):
+        send(client, *air())
+        assert watch() == "cooling"
+    with time_machine.travel(given + 2 * HOUR + MINUTE):
+        assert watch() == "none"
+
+
+def test_the_watch_sees_a_go_ahead_that_the_job_stored_from_older_inputs(depot, networks, client, watch, monkeypatch):
+    load = hourly_advice.with_its_past
+
+    def overtaken_by_rain(*inputs):
+        send(client, *air(-MINUTE, precipitation=2))
+        assert watch() == "none"
+        return load(*inputs)
+
+    monkeypatch.setattr(hourly_advice, "with_its_past", overtaken_by_rain)
+    assert update_advice(depot, networks, "a", datetime.now(UTC)).summary.mode == "cooling"
+    assert watch() == "none"
