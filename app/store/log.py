@@ -14,6 +14,8 @@ from app.store.tables import log_entries
 from app.store.warehouses import input_revision, mark_changed
 from app.wording.messages import Message
 
+SOURCE_AUTHOR = "source:"  # followed by its name, as who recorded an entry
+
 _KIND, _IS_OWN = log_entries.c.entry["kind"].as_string(), log_entries.c.warehouse_id == sa.bindparam("id")
 _STANDING = sa.select(log_entries.c.entry, log_entries.c.end_unconfirmed).filter_by(withdrawn_at=None)
 _ENTRIES = _STANDING.add_columns(log_entries.c.recorded_at).where(_IS_OWN).order_by("start", "id")

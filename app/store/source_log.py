@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from app.grain.arrays import Floats, Times
 from app.grain.clock import to_datetime
 from app.grain.log import ENTRY, GAS_LINGERS, SEALED, LogEntry, MoistureSample, Sealing, start_of
-from app.store.log import LogRecord, add_entries, add_entry, withdraw
+from app.store.log import SOURCE_AUTHOR, LogRecord, add_entries, add_entry, withdraw
 from app.store.pages import as_dicts
 from app.store.reported_states import ON, Feed, State, drop_feed, last_time, load_states, save_states
 from app.store.tables import log_entries
@@ -22,7 +22,6 @@ from app.store.warehouses import register
 Spans = dict[datetime, datetime | None]  # the end of each period, by its start
 FOR_EVER = datetime.max.replace(tzinfo=UTC)
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
-AUTHOR_PREFIX = "source:"
 _LOGGED_AS = {"headspace_fan_run": {"kind": "fan_run", "mode": "heat_dissipation"}}
 
 
@@ -33,7 +32,7 @@ class SourceLog:
         register(connection, warehouse_id)
         self._connection, self._warehouse_id, self._kind = connection, warehouse_id, kind
         self._feed = Feed.of(warehouse_id, source, kind)
-        self._author = AUTHOR_PREFIX + self._feed.source
+        self._author = SOURCE_AUTHOR + self._feed.source
         self._key = f"{hashlib.sha256(source.encode()).hexdigest()[:16]}:{kind}"
         self.changes = 0
         self._new: list[tuple[LogEntry, bool]] = []  # entered together, since a file may have thousands

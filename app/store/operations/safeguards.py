@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, Self
 import sqlalchemy as sa
 
 from app.grain.log import GAS_LINGERS, SEALED, GasTest, LogEntry, Sealing, start_of
-from app.store.log import LogRecord, add_entry, load_log, withdraw
+from app.store.log import SOURCE_AUTHOR, LogRecord, add_entry, load_log, withdraw
 from app.store.pages import as_dicts
 from app.store.readings.revisions import LATEST
 from app.store.reported_states import Feed, State, load_states, save_states
-from app.store.source_log import AUTHOR_PREFIX
 from app.store.tables import api_keys, log_entries
 from app.store.warehouses import register, warehouse_ids
 
@@ -87,7 +86,7 @@ def _source_key(connection: sa.Connection, record: LogRecord) -> str | None:
 
 
 def _feed(warehouse_id: str, record: LogRecord) -> Feed:
-    return Feed(warehouse_id, record.recorded_by.removeprefix(AUTHOR_PREFIX), record.entry.kind)
+    return Feed(warehouse_id, record.recorded_by.removeprefix(SOURCE_AUTHOR), record.entry.kind)
 
 
 def _revoke(connection: sa.Connection, key: dict[str, Any]) -> None:
