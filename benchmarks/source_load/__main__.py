@@ -4,6 +4,8 @@
 
 The first pull takes the checksums but not the rows, which saves minutes. Then the oldest scan is corrected, a day of
 pulls runs on a shifted clock, and one more pull finds a new scan. The figures are the whole server's CPU time.
+
+A day of `gas-query` takes about a quarter of an hour, so the manual's figure is from `--only gas-query --pulls 2`.
 """
 
 import argparse
